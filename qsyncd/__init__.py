@@ -1,0 +1,1 @@
+"""Moves stock documents between warehouse systems, Kingdee and SQL, exactly once."""
