@@ -66,13 +66,5 @@ class HugeReply:
 
 
 type Fault = (
-    HttpStatus
-    | ReplyLost
-    | ReplyGarbled
-    | LandsLate
-    | Hang
-    | Throttled
-    | InternalError
-    | LoginExpired
-    | HugeReply
+    HttpStatus | ReplyLost | ReplyGarbled | LandsLate | Hang | Throttled | InternalError | LoginExpired | HugeReply
 )

@@ -30,9 +30,7 @@ class Throttle:
         self.in_flight = 0
         self._admitted: defaultdict[str, list[float]] = defaultdict(list)
 
-    def admit(
-        self, now: float, limits: RateLimits, *, counter: str = "", fixed_minute: bool = False
-    ) -> Breach | None:
+    def admit(self, now: float, limits: RateLimits, *, counter: str = "", fixed_minute: bool = False) -> Breach | None:
         """Count a call, or name the limit that it breaks. A refused call is not counted."""
         if exceeds(self.in_flight + 1, limits.concurrency):
             return "concurrency"

@@ -71,9 +71,7 @@ class JushuitanClient:
             "charset": "utf-8",
         }
         text = self.sim.account.app_secret + "".join(name + form[name] for name in sorted(form))
-        return await post(
-            self.http, self.sim.url + path, data=form | {"sign": hashlib.md5(text.encode()).hexdigest()}
-        )
+        return await post(self.http, self.sim.url + path, data=form | {"sign": hashlib.md5(text.encode()).hexdigest()})
 
     async def call(self, path, **biz):
         return await self.send(f"/open/{path}", access_token=self.token, version="2", biz=json.dumps(biz))
@@ -100,9 +98,7 @@ class WangdiantongClient:
 
     async def direct(self, **changes):
         account = self.sim.account
-        form = self._business(
-            {"appkey": account.direct_app_key, "timestamp": int(self.sim.clock())} | changes
-        )
+        form = self._business({"appkey": account.direct_app_key, "timestamp": int(self.sim.clock())} | changes)
         form["sign"] = direct_signature(form, account.direct_secret)
         return await post(self.http, f"{self.sim.direct_url}/stockin_order_query.php", data=form)
 

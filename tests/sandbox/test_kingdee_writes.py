@@ -43,9 +43,7 @@ async def test_a_numbering_rule(kingdee, sim):
 
 
 async def test_a_batch_is_not_atomic(kingdee, sim):
-    status = await kingdee.status(
-        "BatchSave", Model=[outbound("A"), outbound("B", outbound_line(warehouse="?"))]
-    )
+    status = await kingdee.status("BatchSave", Model=[outbound("A"), outbound("B", outbound_line(warehouse="?"))])
     assert status["Errors"] == [
         {"FieldName": "FStockId", "Message": "单据体“明细信息”第1行字段“仓库”是必填项", "DIndex": 1}
     ]
@@ -115,9 +113,7 @@ async def test_key_order(kingdee, sim):
 async def test_an_update_and_the_lines_it_omits(kingdee, sim, delete, quantities):
     saved = await kingdee.call("Save", Model=outbound(), NeedReturnFields=["FEntity.FQty"])
     assert saved["NeedReturnData"] == [{"FEntity": [{"FQty": 2}]}]
-    await kingdee.call(
-        "Save", Model={"FID": saved["Id"], "FEntity": [outbound_line(qty=5)]}, IsDeleteEntry=delete
-    )
+    await kingdee.call("Save", Model={"FID": saved["Id"], "FEntity": [outbound_line(qty=5)]}, IsDeleteEntry=delete)
     assert [line["qty"] for line in sim.bill(FORM, saved["Id"])["lines"]] == quantities
 
 
@@ -129,9 +125,7 @@ async def test_purchase_return_prices(kingdee, sim):
         purchase_return(FGiveAway=True),
         purchase_return(FPrice=0),
     ]
-    assert [e["DIndex"] for e in (await kingdee.status("BatchSave", "PUR_MRB", Model=models))["Errors"]] == [
-        3
-    ]
+    assert [e["DIndex"] for e in (await kingdee.status("BatchSave", "PUR_MRB", Model=models))["Errors"]] == [3]
     assert await kingdee.query("PUR_MRB", "FPrice,FTAXPRICE") == [
         [10, Decimal("11.3")],
         [20, Decimal("22.6")],
@@ -139,15 +133,11 @@ async def test_purchase_return_prices(kingdee, sim):
     ]
 
 
-@pytest.mark.parametrize(
-    ("rolls_back", "statuses", "left"), [(False, ["C", "B"], 999_998), (True, ["B", "B"], 10**6)]
-)
+@pytest.mark.parametrize(("rolls_back", "statuses", "left"), [(False, ["C", "B"], 999_998), (True, ["B", "B"], 10**6)])
 async def test_an_audit_with_one_bill_short_of_stock(kingdee, sim, rolls_back, statuses, left):
     sim.behaviour.audit_rolls_back_batch = rolls_back
     numbers = await submitted(kingdee, outbound("A"), outbound("B", outbound_line(qty=10**7)))
-    assert "更新库存不成功" in await kingdee.errors(
-        "Audit", Numbers=numbers, InterationFlags="STK_InvCheckResult"
-    )
+    assert "更新库存不成功" in await kingdee.errors("Audit", Numbers=numbers, InterationFlags="STK_InvCheckResult")
     assert (column(sim, "status"), sim.on_hand("01.0001", "CK001")) == (statuses, left)
 
 

@@ -45,9 +45,7 @@ async def test_kingdee_login_by_sign(http, box, clock, vector):
     async def result(sign):
         parameters = list(vector["body"]["parameters"])
         parameters[4] = sign
-        return (await client.send("LoginBySign", "AuthService", json={"parameters": parameters}))[
-            "LoginResultType"
-        ]
+        return (await client.send("LoginBySign", "AuthService", json={"parameters": parameters}))["LoginResultType"]
 
     assert (await result(vector["sha256"]), await result(vector["sha1"])) == (1, 0)
     box.kingdee.behaviour.sha1_login = True
@@ -75,9 +73,7 @@ async def test_qimen(http, box, clock, vector):
 
     async def reply(**changed):
         query = vector["query"] | {"sign": vector["sign"]}
-        return (await post(http, box.wangdiantong.url, params=query, data=vector["body"] | changed))[
-            "response"
-        ]
+        return (await post(http, box.wangdiantong.url, params=query, data=vector["body"] | changed))["response"]
 
     assert (await reply())["errorcode"] == 0
     assert (await reply(page_no="1"))["code"] == 25

@@ -16,9 +16,7 @@ OUTBOUND, RETURN, INBOUND = "其它出库", "其它退货", "其它进仓"
 PURCHASE_RETURN = "采购退货"
 IN_EFFECT = ("Confirmed", "Archive")
 VOID = ("Cancelled", "Delete")
-CATEGORIES = {1: "主仓", 2: "销退仓", 3: "进货仓", 4: "次品仓"} | {
-    n + 5: f"自定义{n}仓" for n in range(1, 11)
-}
+CATEGORIES = {1: "主仓", 2: "销退仓", 3: "进货仓", 4: "次品仓"} | {n + 5: f"自定义{n}仓" for n in range(1, 11)}
 
 
 @dataclass(slots=True)

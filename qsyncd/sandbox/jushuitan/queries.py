@@ -66,9 +66,7 @@ class _Query:
         self._size = min(self._size_asked, self._limits.page_size or self._size_asked)
         check_that("page_index", self._index > 0)
         is_cut = self._size < self._size_asked
-        check_that(
-            "page_size", self._size > 0 and not (is_cut and self._behaviour.oversized_page == "refuse")
-        )
+        check_that("page_size", self._size > 0 and not (is_cut and self._behaviour.oversized_page == "refuse"))
 
     def by_cursor(self) -> Json:
         lowest = self._biz["start_ts"] + (not self._behaviour.cursor_inclusive)
@@ -127,9 +125,7 @@ class _Query:
 
     def _visible(self, documents: Iterable[Document]) -> Iterator[Document]:
         now = self._merchant.server.clock()
-        status = self._biz.get(
-            "status", "Confirmed" if self._behaviour.status_omitted == "confirmed" else None
-        )
+        status = self._biz.get("status", "Confirmed" if self._behaviour.status_omitted == "confirmed" else None)
         return (d for d in documents if d.visible_from <= now and status in (None, d.status))
 
     def _reply(self, documents: Iterable[Document], counts: Json) -> Json:

@@ -29,9 +29,7 @@ def violation(path: str, detail: str) -> Refusal:
 
 def check_shape(value: Any, shape: Shape, path: str = "") -> None:
     """Fields that the shape does not name are ignored."""
-    allowed = (
-        (type(shape),) if isinstance(shape, list | dict) else shape if isinstance(shape, tuple) else (shape,)
-    )
+    allowed = (type(shape),) if isinstance(shape, list | dict) else shape if isinstance(shape, tuple) else (shape,)
     if type(value) not in allowed:
         raise violation(path, f"Invalid type. Expected {_NAMES[allowed[0]]} but got {_NAMES[type(value)]}")
     if value == "":

@@ -121,9 +121,7 @@ class JushuitanServer(Simulator[Behaviour, Limits]):
         return self._reply(199, {"msg": "调用太频繁，请稍后再试!"})
 
     def _internal_error(self, call: Call) -> web.Response:
-        return self._reply(
-            150, {"msg": "内部异常：Transaction (Process ID 57) was deadlocked on lock resources"}
-        )
+        return self._reply(150, {"msg": "内部异常：Transaction (Process ID 57) was deadlocked on lock resources"})
 
     def _expire_login(self, call: Call) -> web.Response:
         self.expire_tokens()

@@ -236,9 +236,7 @@ TRANSFER_OUT = Form(
         reference("FStockInOrgID", "to_org", "调入库存组织", ORG),
         _DATE,
         replace(_DIRECTION, key="FTransferDirect", default="GENERAL"),
-        Field(
-            "FTransferBizType", "transfer_type", "调拨类型", options=("InnerOrgTransfer", "OverOrgTransfer")
-        ),
+        Field("FTransferBizType", "transfer_type", "调拨类型", options=("InnerOrgTransfer", "OverOrgTransfer")),
         Field("FVESTONWAY", "in_transit_owner", "在途归属", default="A", options=("A", "B")),
         _NOTE,
     ),

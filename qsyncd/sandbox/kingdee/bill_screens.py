@@ -77,9 +77,7 @@ class BillScreens(KingdeeServer):
         if add_line:
             warehouse = _plain(record.lines[0].get("warehouse")) if record.lines else ""
             rows.append(self._row(table, add_line, _plain(record.values["org"]), warehouse))
-        self._save(
-            table, {"FID": record.id, **_model(table.form.header, header), _entry(table).key: rows}, at
-        )
+        self._save(table, {"FID": record.id, **_model(table.form.header, header), _entry(table).key: rows}, at)
 
     def submit(self, form: str, bill: Bill, *, at: At = None) -> None:
         table, record = self._open(form, bill)
@@ -170,9 +168,7 @@ class BillScreens(KingdeeServer):
             "tax_rate": line.tax_rate,
             "price": line.price,
         }
-        return _model(
-            _entry(table), {name: value for name, value in values.items() if value not in ("", None)}
-        )
+        return _model(_entry(table), {name: value for name, value in values.items() if value not in ("", None)})
 
 
 def _check_names(table: Table, header: Values) -> None:

@@ -31,9 +31,7 @@ def check_unlocked(form: Form, bill: Record) -> None:
 class Lifecycle:
     """With `options` it answers an API call. Without, it is a person, whom only a bill's status stops."""
 
-    def __init__(
-        self, books: Books, table: Table, options: Options | None, at: datetime | None = None
-    ) -> None:
+    def __init__(self, books: Books, table: Table, options: Options | None, at: datetime | None = None) -> None:
         self._books = books
         self._behaviour = books.behaviour
         self._table = table

@@ -43,8 +43,7 @@ class Options:
     @property
     def passes_stock_warning(self) -> bool:
         return "STK_InvCheckResult" in self.text("InterationFlags").split(";") or (
-            self._behaviour.ignore_flag_passes_stock_warning
-            and self.flag("IgnoreInterationFlag", default=True)
+            self._behaviour.ignore_flag_passes_stock_warning and self.flag("IgnoreInterationFlag", default=True)
         )
 
     def _converted(self, name: str, kind: Kind, default: object) -> Any:

@@ -65,9 +65,7 @@ def _candidates(books: Books, table: Table, where: Filter) -> Iterator[Record]:
     return books.visible(table.by_id[i] for i in sorted(where.only_ids) if i in table.by_id)
 
 
-def _matches(
-    books: Books, records: Iterable[Record], where: Filter, *, per_line: bool
-) -> Iterator[list[Row]]:
+def _matches(books: Books, records: Iterable[Record], where: Filter, *, per_line: bool) -> Iterator[list[Row]]:
     """The rows of each matching record, in the order of their ids."""
     behaviour, test = books.behaviour, where.test
     no_line: Values = {}

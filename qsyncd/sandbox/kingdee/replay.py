@@ -31,9 +31,7 @@ class Replay:
         self._delete_omitted = options.flag("IsDeleteEntry", default=True)
         self._only = {key.lower() for key in options.texts("NeedUpDateFields")} if existing else set()
         self._missing = books.missing_keys(form)
-        self._reorder = not books.behaviour.key_order_matters or options.flag(
-            "IsAutoAdjustField", default=False
-        )
+        self._reorder = not books.behaviour.key_order_matters or options.flag("IsAutoAdjustField", default=False)
 
     def run(self, model: Json) -> Replay:
         form = self._form

@@ -84,9 +84,7 @@ class Rules:
     def _line_errors(self, line: Values) -> Iterator[tuple[Field, str]]:
         fields, material, warehouse = self._line, line.get("material"), line.get("warehouse")
         moves_stock = line.get("row_type") not in STOCKLESS_ROWS
-        lacking = [
-            f for f in self._required if not line.get(f.name) and (moves_stock or f.name != "warehouse")
-        ]
+        lacking = [f for f in self._required if not line.get(f.name) and (moves_stock or f.name != "warehouse")]
         if moves_stock and material and material.values["lot_managed"] and not line.get("lot"):
             lacking.append(fields["lot"])
         for field in lacking:

@@ -43,11 +43,7 @@ class Saver:
 
     def batch_save(self) -> Json:
         models = self._options.get("Model")
-        if (
-            not models
-            or not isinstance(models, list)
-            or exceeds(len(models), self._books.server.limits.batch_size)
-        ):
+        if not models or not isinstance(models, list) or exceeds(len(models), self._books.server.limits.batch_size):
             raise bad_parameter("Model")
         outcome, echoes = self._save_all(models)
         if 0 < (threads := self._options.count("BatchCount")) < len(models):
@@ -58,9 +54,7 @@ class Saver:
     def prepare(self, model: object) -> Draft:
         keys = folded(model, "Model")
         if str(keys.get("fbillno")) in self._books.behaviour.exception_on_numbers:
-            raise Refusal(
-                MsgCode.EXCEPTION, "未将对象引用设置到对象的实例。"
-            )  # invented, after .NET's wording
+            raise Refusal(MsgCode.EXCEPTION, "未将对象引用设置到对象的实例。")  # invented, after .NET's wording
         existing = self._existing(str(keys.get("fid") or 0))
         typed = Replay(self._books, self._table.form, self._options, existing).run(keys)
         self._rules.complete(typed.header, typed.lines, self._now)

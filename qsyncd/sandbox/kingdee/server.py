@@ -112,9 +112,7 @@ class KingdeeServer(Simulator[Behaviour, Limits]):
         return json_reply([[error]] if call.operation == "ExecuteBillQuery" else error)
 
     def _too_many_calls(self, call: Call, breach: Breach) -> web.Response:
-        return self._refuse(
-            call, Refusal(MsgCode.CALL_LIMIT, "接口调用超过限制，请稍后再试")
-        )  # invented text
+        return self._refuse(call, Refusal(MsgCode.CALL_LIMIT, "接口调用超过限制，请稍后再试"))  # invented text
 
     def _internal_error(self, call: Call) -> web.Response:
         return web.Response(text="response_error: Unknown Error")

@@ -56,17 +56,14 @@ def check_period(books: Books, header: Values) -> None:
     if closed and day <= closed:
         raise Refusal(
             MsgCode.INVALID,
-            f"库存组织已关账，单据 {header['number']} 日期{day}"
-            f"必须大于库存组织最后关账日期{closed}，或者请先反关账！",
+            f"库存组织已关账，单据 {header['number']} 日期{day}必须大于库存组织最后关账日期{closed}，或者请先反关账！",
         )
 
 
 def _changes(bill: Record, wanted: dict[Place, Decimal]) -> dict[Place, Decimal]:
     if not bill.booked:
         return wanted
-    return {
-        place: wanted.get(place, Decimal(0)) - bill.booked.get(place, 0) for place in bill.booked | wanted
-    }
+    return {place: wanted.get(place, Decimal(0)) - bill.booked.get(place, 0) for place in bill.booked | wanted}
 
 
 def _quantity(books: Books, place: Place) -> Decimal:

@@ -90,9 +90,7 @@ class Retailer:
             status=status,
             site=store.site,
             category=store.category,
-            remark="赠品退回"
-            if pricing == "free"
-            else self._rng.choice(("来货破损", "色差超标", "滞销退厂")),
+            remark="赠品退回" if pricing == "free" else self._rng.choice(("来货破损", "色差超标", "滞销退厂")),
             at=at,
         )
 

@@ -19,9 +19,7 @@ class Limits(RateLimits):
 @dataclass(slots=True)
 class Behaviour(Alternatives):
     # Qimen
-    qimen_errors: Literal["errorcode", "flag", "error_response"] = either(
-        "errorcode", "flag", "error_response"
-    )
+    qimen_errors: Literal["errorcode", "flag", "error_response"] = either("errorcode", "flag", "error_response")
     qimen_throttles_at_gateway: bool = either(True, False)
     qimen_signs_empty_values: bool = either(False, True)
 

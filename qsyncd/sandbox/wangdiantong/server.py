@@ -129,19 +129,13 @@ class WangdiantongServer(Simulator[Behaviour, Limits]):
 
     def _reply(self, call: Call, code: int, message: str, fields: Json) -> web.Response:
         if call.path == _QIMEN:
-            return self._from_gateway(
-                call, "response", {"errorcode": code, "message": message or "ok"} | fields
-            )
-        return json_reply(
-            {"code": str(code) if self.behaviour.code_as_text else code, "message": message} | fields
-        )
+            return self._from_gateway(call, "response", {"errorcode": code, "message": message or "ok"} | fields)
+        return json_reply({"code": str(code) if self.behaviour.code_as_text else code, "message": message} | fields)
 
     def _from_gateway(self, call: Call, wrapper: str, fields: Json) -> web.Response:
         if call.args.get("format") != "json":
             # Only the outline of the XML, which is enough to fail a client that forgets `format`.
-            return web.Response(
-                text=f'<?xml version="1.0" encoding="utf-8"?><{wrapper}/>', content_type="text/xml"
-            )
+            return web.Response(text=f'<?xml version="1.0" encoding="utf-8"?><{wrapper}/>', content_type="text/xml")
         return json_reply({wrapper: fields | {"request_id": self.new_secret()[:12]}})
 
     def _refuse(self, call: Call, refusal: Refusal) -> web.Response:

@@ -1,0 +1,3 @@
+from qsyncd.cli import main
+
+main()

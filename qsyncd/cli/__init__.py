@@ -1,0 +1,21 @@
+"""The command line: parse, call, show."""
+
+import sys
+
+from qsyncd.cli import commands, documents, ledger, mappings
+from qsyncd.cli.invocation import COULD_NOT_RUN
+from qsyncd.errors import QsyncError
+
+app = commands.app
+app.add_typer(documents.app, name="documents")
+app.add_typer(mappings.app, name="mappings")
+app.add_typer(ledger.app, name="ledger")
+
+
+def main() -> None:
+    try:
+        app(prog_name="qsyncd")
+    except QsyncError as error:
+        for line in str(error).splitlines():
+            print(f"qsyncd: {line}", file=sys.stderr)
+        sys.exit(COULD_NOT_RUN)

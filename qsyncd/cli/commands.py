@@ -1,0 +1,106 @@
+"""The commands that run strategies or report on them."""
+
+import asyncio
+import signal
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from qsyncd import logs
+from qsyncd.cli import views
+from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, group, invoke, report
+from qsyncd.codec import Json
+from qsyncd.logs import LogFormat
+
+app = group("Moves stock documents between Jushuitan, Wangdiantong, Kingdee and MySQL, exactly once.")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"qsyncd {version('qsyncd')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    context: typer.Context,
+    config: Annotated[Path, typer.Option("--config", "-c", envvar="QSYNCD_CONFIG", help="The config file.")] = Path(
+        "config.toml"
+    ),
+    log_format: Annotated[
+        LogFormat, typer.Option(help="auto is text on a terminal and JSON elsewhere.")
+    ] = LogFormat.AUTO,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Log more.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    context.obj = config
+    logs.configure(log_format, verbose=verbose)
+
+
+@app.command()
+def demo(
+    once: Annotated[bool, typer.Option("--once", help="Sync once, print the outcome and exit.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Run against built-in simulated vendors, with no account and no config."""
+    from qsyncd import demo
+
+    if once:
+        _conclude(asyncio.run(demo.sync_once()), as_json)
+    else:
+        asyncio.run(demo.run(views.demo_banner))
+
+
+@app.command()
+def init(context: typer.Context) -> None:
+    """Write a starting config, and empty mapping sheets."""
+    from qsyncd.operations.starter import write_starter
+
+    views.starter(write_starter(context.obj))
+
+
+@app.command()
+def run(context: typer.Context) -> None:
+    """Run the daemon. SIGHUP reloads the config; SIGTERM finishes the writes in flight and stops."""
+    # Until the daemon can act on it, a reload must not kill it. The file has yet to be read anyway.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    from qsyncd import daemon
+    from qsyncd.config.loader import load_config
+    from qsyncd.lifecycle import Signals
+
+    async def serve() -> None:
+        signals = Signals()
+        await daemon.run(load_config(context.obj), signals)
+
+    asyncio.run(serve())
+
+
+@app.command()
+def sync(
+    context: typer.Context,
+    strategies: Annotated[list[str] | None, typer.Argument(help="All, if none is named.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Poll now, then deliver until all that is left needs a person."""
+    _conclude(invoke(context, "sync", names=strategies or []), as_json)
+
+
+@app.command()
+def status(context: typer.Context, as_json: AsJson = False) -> None:
+    """Count each strategy's documents by state."""
+    result = invoke(context, "status")
+    report(result, as_json, views.status)
+    if result["needs_a_person"] or result["reload_error"] or any(one["error"] for one in result["strategies"].values()):
+        raise typer.Exit(NEEDS_A_PERSON)
+
+
+def _conclude(result: Json, as_json: bool) -> None:
+    report(result, as_json, views.status)
+    if any(strategy["error"] for strategy in result["strategies"].values()):
+        raise typer.Exit(COULD_NOT_RUN)
+    if result["needs_a_person"]:
+        raise typer.Exit(NEEDS_A_PERSON)

@@ -1,0 +1,1 @@
+"""config.toml, checked whole before any of it is used."""

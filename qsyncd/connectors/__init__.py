@@ -1,0 +1,1 @@
+"""The vendors. The engine sees only the protocols in `base`."""

@@ -1,0 +1,182 @@
+"""What the engine needs from a vendor: a `Source`, and a target that is `Books` or a `Mirror`."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Protocol
+
+from qsyncd.codec import Json
+from qsyncd.connectors.gate import Gate
+
+
+@dataclass(slots=True)
+class Record:
+    """A source document as it came."""
+
+    key: str
+    number: str
+    raw: Json
+    ours: bool = False
+    """It carries the mark that qsyncd puts on what it writes."""
+
+
+@dataclass(slots=True)
+class Position:
+    """How far a source has been read."""
+
+    watermark: float
+    cursor: Json = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Page:
+    records: list[Record]
+    position: Position | None = None
+    """Set when this page and those before it cover everything up to there."""
+
+
+class Source(Protocol):
+    def read(self, position: Position) -> AsyncIterator[Page]:
+        """Everything changed from `overlap` before the watermark up to now. Repeats are fine."""
+
+
+class QuietSource(ABC):
+    """A source in which some changes move no date, so known documents must be read again."""
+
+    @abstractmethod
+    async def reread(self, keys: Sequence[str]) -> list[Record]:
+        """The documents that still exist."""
+
+    @abstractmethod
+    async def shows_anything(self) -> bool:
+        """False if the source looks empty, which is also how lost permission looks."""
+
+
+class Progress(Enum):
+    UNFINISHED = auto()
+    FINAL = auto()
+    VOID = auto()
+
+
+@dataclass(slots=True)
+class Wanted:
+    """A target document to look for."""
+
+    number: str
+    payloads: list[Json]
+    """What it will be compared with, so that the look-up reads the same fields."""
+    id: str | None = None
+
+
+@dataclass(slots=True)
+class Bill:
+    """A document as the target reports it."""
+
+    id: str
+    number: str
+    status: str
+    progress: Progress
+    content: Json
+    """In the shape of a payload."""
+    edited: str
+    """Changes whenever someone edits the document."""
+
+
+@dataclass(slots=True)
+class Written:
+    id: str
+    number: str
+
+
+class Remedy(Enum):
+    PERSON = auto()
+    RETRY = auto()
+    STOCK = auto()
+
+
+@dataclass(slots=True)
+class Refusal:
+    """The target's "no" to one document."""
+
+    remedy: Remedy
+    code: str
+    advice: str
+    message: str
+    """The vendor's own words."""
+    maybe_done: bool = False
+
+
+class Books(ABC):
+    """A system of record. A write cannot be repeated safely, and an approved document is left alone.
+
+    The write methods answer for each document whose fate the reply makes clear, and leave out the rest.
+    """
+
+    gate: Gate
+    form: str
+    """Numbers are unique within one account's form."""
+    create_limit: int
+    step_limit: int
+    """The most documents in one call of `create`, and of `advance` or `remove`."""
+
+    def pack(self, lines: Sequence[Json]) -> list[list[int]]:
+        """Share the lines, by index, among as few documents as the target's limits allow."""
+        return [list(range(len(lines)))]
+
+    @abstractmethod
+    def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
+        """Raises ValueError for a document that the target cannot take."""
+
+    @abstractmethod
+    def differences(self, expected: Json, actual: Json) -> list[Difference]:
+        """Where `actual` departs from the content that `expected` sends."""
+
+    @abstractmethod
+    async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
+        """Every document with one of these numbers or ids, in any status."""
+
+    @abstractmethod
+    async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]: ...
+
+    @abstractmethod
+    async def advance(self, bills: Sequence[Bill]) -> dict[str, Refusal]:
+        """Move documents that share a status one step towards the final one."""
+
+    @abstractmethod
+    async def remove(self, bills: Sequence[Bill]) -> dict[str, Refusal]:
+        """Move unfinished documents that share a status one step towards deletion."""
+
+
+@dataclass(slots=True)
+class Difference:
+    what: str
+    expected: str
+    actual: str
+
+
+@dataclass(slots=True)
+class Copy:
+    """A document's rows in a mirror."""
+
+    key: str
+    header: Json | None
+    """None takes the document out."""
+    lines: list[Json]
+
+
+class Mirror(ABC):
+    """A copy that follows the source. A write can be repeated at any time."""
+
+    gate: Gate
+
+    @abstractmethod
+    def expect(self, header: Iterable[str], line: Iterable[str]) -> None:
+        """Learn the names of the fields that documents can have."""
+
+    @abstractmethod
+    async def replace(self, copies: Sequence[Copy]) -> dict[str, Refusal]:
+        """Write each document whole or not at all. Those not refused, by key, are written."""
+
+
+type Target = Books | Mirror

@@ -1,0 +1,41 @@
+"""What a vendor's package provides, and what it is given."""
+
+import ssl
+from datetime import datetime, tzinfo
+from typing import Any, Protocol
+
+from qsyncd.codec import Json
+from qsyncd.connectors.gate import Gate
+from qsyncd.connectors.settings import ConnectionSettings
+from qsyncd.errors import ConfigError
+
+
+class Memory(Protocol):
+    """Small values that outlast a restart, such as tokens."""
+
+    async def recall(self, key: str) -> Any: ...
+
+    async def remember(self, key: str, value: Json) -> None: ...
+
+
+class Connection[S: ConnectionSettings]:
+    """A live connection. Building one calls nothing."""
+
+    def __init__(self, settings: S, gate: Gate, zone: tzinfo, memory: Memory) -> None:
+        self.settings = settings
+        self.gate = gate
+        self.zone = zone
+        self.memory = memory
+
+    def wall_clock(self, moment: float) -> str:
+        """A time as the vendors write it, in their zone and never the host's."""
+        return datetime.fromtimestamp(moment, self.zone).strftime("%Y-%m-%d %H:%M:%S")
+
+    def tls(self) -> ssl.SSLContext:
+        try:
+            return ssl.create_default_context(cafile=self.settings.ca_file)
+        except OSError as error:
+            raise ConfigError(f"connections.{self.gate.name}.ca_file: cannot be used: {error}") from None
+
+    async def close(self) -> None:
+        raise NotImplementedError

@@ -1,0 +1,206 @@
+"""Calls to Jushuitan's open platform, with its tokens."""
+
+import asyncio
+import hashlib
+import secrets
+import time
+from collections.abc import Awaitable, Callable
+from datetime import tzinfo
+
+import structlog
+
+from qsyncd import codec
+from qsyncd.codec import Json
+from qsyncd.connectors.connection import Memory
+from qsyncd.connectors.gate import Gate
+from qsyncd.connectors.http import HttpConnection, Request
+from qsyncd.connectors.jushuitan.spec import Settings
+from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
+
+log = structlog.get_logger()
+
+PAGE_SIZE = 50
+INOUT_QUERY = "/open/other/inout/query"
+MARK = "qsyncd"
+"""The label on every document that qsyncd uploads."""
+
+HOUR, DAY = 3600, 86400
+TOKEN_REFUSED, BAD_PARAMETER, INTERNAL_ERROR, NO_PERMISSION = 100, 140, 150, 190
+CHECKS = {
+    10: "check app_secret",
+    120: "check app_secret",
+    110: "add this machine's address to the application's IP whitelist",
+    180: "check this machine's clock",
+}
+
+
+class Declined(Blocked):
+    """A refusal of what was asked, rather than of the caller."""
+
+    def __init__(self, path: str, code: int, message: str) -> None:
+        super().__init__(f"Jushuitan refuses {path}: {message} (code {code})")
+        self.code = code
+        self.message = message
+
+
+def sign(secret: str, fields: dict[str, str]) -> str:
+    text = secret + "".join(name + value for name, value in sorted(fields.items()) if value.strip())
+    return hashlib.md5(text.encode()).hexdigest()
+
+
+class Jushuitan(HttpConnection[Settings]):
+    def __init__(self, settings: Settings, gate: Gate, zone: tzinfo, memory: Memory) -> None:
+        super().__init__(settings, gate, zone, memory)
+        self._token_lock = asyncio.Lock()
+        self._tokens: Json | None = None
+        self._renewals = 0
+        self._refreshed_at = 0.0
+        self._unknown_statuses: set[tuple[str, str]] = set()
+        self._shows_every_status: set[str] = set()
+
+    def secrets(self) -> list[str]:
+        tokens = self._tokens or {}
+        return super().secrets() + [tokens[name] for name in ("access_token", "refresh_token") if tokens.get(name)]
+
+    def status_filters(self, path: str, statuses: tuple[str, ...]) -> list[str]:
+        """The statuses to ask for by name. A plain query may show only confirmed documents, until seen not to."""
+        if path in self._shows_every_status:
+            return []
+        return [status for status in statuses if (path, status) not in self._unknown_statuses]
+
+    async def query(self, path: str, biz: Json, page: int = 0) -> tuple[list[Json], int]:
+        """One page of documents, and how many match in all."""
+        biz = biz | {"page_index": page + 1, "page_size": PAGE_SIZE}
+
+        async def call() -> tuple[list[Json], int]:
+            return self._page(await self._call(path, biz, repeatable=True), page)
+
+        try:
+            rows, count = await self.gate.read(call)
+        except Declined as refusal:
+            # The vendor does not list these two as filters on every query.
+            if biz.get("status") in ("Archive", "Delete") and refusal.code != NO_PERMISSION:
+                self._unknown_statuses.add((path, biz["status"]))
+                return [], 0
+            raise
+        if "status" not in biz and any(row.get("status") not in ("Confirmed", "Archive") for row in rows):
+            self._shows_every_status.add(path)
+        return rows, count
+
+    def _page(self, reply: Json, page: int) -> tuple[list[Json], int]:
+        data = reply.get("data") or reply
+        rows = (data.get("datas") or []) if isinstance(data, dict) else None
+        if not isinstance(rows, list) or not all(isinstance(row, dict) and row.get("io_id") for row in rows):
+            raise self.nonsense("something that is not a page of documents")
+        # Without a count, the most that can be said is whether there is another page.
+        at_least = page * PAGE_SIZE + len(rows) + bool(data.get("has_next")) if rows else 0
+        return rows, max(int(data.get("data_count") or 0), at_least)
+
+    async def write(self, path: str, biz: Json) -> Json | Declined:
+        """Make one write. It is never repeated here: only a look-up can say whether that is safe."""
+
+        async def call() -> Json | Declined:
+            try:
+                return await self._call(path, biz, repeatable=False)
+            except Declined as refusal:
+                return refusal
+
+        return await self.gate.once(call, write=True)
+
+    async def _call(self, path: str, biz: Json, *, repeatable: bool) -> Json:
+        fields = {"version": "2", "biz": codec.encode(biz).decode()}
+        renewals: list[Callable[[], Awaitable[None]]] = [self._refresh_or_fetch, self._fetch]
+        while True:
+            token = await self._token()
+            seen = self._renewals
+            try:
+                return await self._send(self.settings.url + path, fields | {"access_token": token})
+            except Declined as refusal:
+                if refusal.code == INTERNAL_ERROR:
+                    raise VendorCrash(f"Jushuitan failed ({refusal.message})") from None
+                if refusal.code != TOKEN_REFUSED:
+                    raise
+                if self.settings.access_token or not renewals:
+                    mend = "paste a new access_token" if self.settings.access_token else "check the application"
+                    raise Unavailable(
+                        f"Jushuitan refuses the token ({refusal.message}); {mend}", Condition.REFUSED
+                    ) from None
+            renew = renewals.pop(0)
+            async with self._token_lock:
+                # Many workers see one expiry. Only the first renews.
+                if seen == self._renewals:
+                    await renew()
+            if not repeatable:
+                raise LoginExpired("Jushuitan's token had expired")
+
+    async def _token(self) -> str:
+        if self.settings.access_token:
+            return self.settings.access_token.get_secret_value()
+        async with self._token_lock:
+            self._tokens = self._tokens or await self.memory.recall(f"tokens of {self.settings.account}")
+            left = self._tokens["expires"] - time.time() if self._tokens else 0
+            if left <= 0:
+                await self._fetch()
+            elif left < DAY and abs(time.time() - self._refreshed_at) > HOUR:
+                # An early refresh may do nothing, so it is tried hourly through the last day.
+                await self._refresh()
+            assert self._tokens
+            return str(self._tokens["access_token"])
+
+    async def _refresh_or_fetch(self) -> None:
+        if not await self._refresh():
+            await self._fetch()
+
+    async def _refresh(self) -> bool:
+        assert self._tokens
+        self._refreshed_at = time.time()
+        token = str(self._tokens.get("refresh_token") or "")
+        try:
+            await self._obtain("refreshToken", {"grant_type": "refresh_token", "refresh_token": token, "scope": "all"})
+        except Declined as refusal:
+            log.warning("token not refreshed", connection=self.gate.name, reason=refusal.message)
+            return False
+        return True
+
+    async def _fetch(self) -> None:
+        try:
+            await self._obtain("getInitToken", {"grant_type": "authorization_code", "code": secrets.token_hex(3)})
+        except Declined as refusal:
+            message = f"Jushuitan gives no token ({refusal.message}); check app_key and app_secret"
+            raise Unavailable(message, Condition.REFUSED) from None
+
+    async def _obtain(self, call: str, fields: dict[str, str]) -> None:
+        try:
+            data = (await self._send(f"{self.settings.token_url}/{call}", fields)).get("data")
+            if not isinstance(data, dict) or not data.get("access_token"):
+                raise self.nonsense("no token")
+        except Unavailable as fault:
+            raise fault.before_the_call() from None
+        self._renewals += 1
+        self._refreshed_at = time.time()
+        self._tokens = {
+            "access_token": data["access_token"],
+            "refresh_token": data.get("refresh_token"),
+            "expires": int(time.time()) + int(data.get("expires_in") or DAY),
+        }
+        await self.memory.remember(f"tokens of {self.settings.account}", self._tokens)
+
+    async def _send(self, url: str, fields: dict[str, str]) -> Json:
+        def build() -> Request:
+            form = {"app_key": self.settings.app_key, "timestamp": str(int(time.time())), "charset": "utf-8"}
+            form |= {name: value for name, value in fields.items() if value}
+            return Request.form(url, form | {"sign": sign(self.settings.app_secret.get_secret_value(), form)})
+
+        reply = self.parse(await self.post(build))
+        code = self.code(reply, "code")
+        if code == 0:
+            return dict(reply)
+        message = self.quote(reply.get("msg"))
+        if code in (199, 200):
+            raise Unavailable(f"Jushuitan limits our calls ({message})", Condition.THROTTLED, wait=1)
+        check = CHECKS.get(code)
+        if code == BAD_PARAMETER and "验证失败" in message:
+            check = CHECKS[180] if "timestamp" in message else "check app_key"
+        if check:
+            raise Unavailable(f"Jushuitan refuses the credentials ({message}); {check}", Condition.REFUSED)
+        raise Declined(url.removeprefix(self.settings.url), code, message)

@@ -1,0 +1,1 @@
+"""Kingdee Cloud Galaxy (金蝶云星空), as a source and a target."""

@@ -1,0 +1,63 @@
+"""What a Kingdee bill books, read alike from a `Model` that we send and from a query's rows."""
+
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from qsyncd.codec import Json, to_decimal
+from qsyncd.connectors.base import Difference
+from qsyncd.connectors.content import compare_fields, compare_totals
+from qsyncd.connectors.kingdee.spec import Write
+
+
+def flatten(fields: Json, prefix: str = "") -> Json:
+    """Values by dotted key in lower case, since Kingdee ignores the case of keys."""
+    flat: Json = {}
+    for key, value in fields.items():
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}".lower()] = value
+    return flat
+
+
+def sent(keys: Iterable[str], flat: list[Json]) -> list[str]:
+    return [key for key in keys if any(key.lower() in fields for fields in flat)]
+
+
+def differences(spec: Write, expected: Json, actual: Json) -> list[Difference]:
+    ours, theirs = flatten(expected), flatten(actual)
+    header = sent(spec.header_content, [ours])
+    found = compare_fields(*({key: _text(side, key) for key in header} for side in (ours, theirs)))
+
+    our_lines, their_lines = ([flatten(line) for line in side[spec.entry]] for side in (expected, actual))
+    material = spec.line_content[0]
+    # Kingdee fills in what we leave out, such as an automatic lot. That is no difference.
+    told = {(_text(line, material).casefold(), key) for line in our_lines for key in sent(spec.line_content, [line])}
+    spelling = {_text(line, key).casefold(): _text(line, key) for line in our_lines for key in spec.line_content}
+
+    def identity(line: Json) -> tuple[str, ...]:
+        item = _text(line, material).casefold()
+        codes = [_text(line, key) if key == material or (item, key) in told else "" for key in spec.line_content]
+        return tuple(spelling.get(code.casefold(), code) for code in codes)
+
+    def totals(lines: list[Json], price: str | None = None) -> list[tuple[tuple[str, ...], Decimal]]:
+        return [
+            (identity(line), _number(line, spec.quantity) * (_number(line, price) if price else 1)) for line in lines
+        ]
+
+    found += compare_totals("quantity", totals(our_lines), totals(their_lines))
+    if not found and (prices := sent(spec.prices, our_lines)):
+        found += compare_totals("amount", totals(our_lines, prices[0]), totals(their_lines, prices[0]), money=True)
+    return found
+
+
+def _text(fields: Json, key: str) -> str:
+    value: Any = fields.get(key.lower())
+    text = "" if value is None else str(value).strip()
+    # A bill's date is a day. Kingdee returns it with a time.
+    return text[:10] if key.lower().endswith("date") else text
+
+
+def _number(fields: Json, key: str) -> Decimal:
+    return to_decimal(fields.get(key.lower()) or 0)

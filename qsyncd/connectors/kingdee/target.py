@@ -1,0 +1,122 @@
+"""Any Kingdee form as a target: Save, Submit and Audit."""
+
+from collections.abc import Sequence
+
+from qsyncd.codec import Json, to_decimal
+from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy, Wanted, Written
+from qsyncd.connectors.kingdee import content, replies
+from qsyncd.connectors.kingdee.client import Kingdee
+from qsyncd.connectors.kingdee.query import Form, Rows, among
+from qsyncd.connectors.kingdee.replies import Status
+from qsyncd.connectors.kingdee.spec import Write
+from qsyncd.errors import Blocked
+
+STATUSES = {"Z": "draft", "A": "saved", "D": "un-approved", "B": "submitted", "C": "approved"}
+REACHED = {"saved": "ADBC", "submitted": "BC", "approved": "C"}
+STATUS_KEYS = ["FBillNo", "FDocumentStatus", "FCancelStatus", "FModifyDate"]
+
+
+class KingdeeTarget(Books):
+    def __init__(self, kingdee: Kingdee, spec: Write) -> None:
+        self.gate = kingdee.gate
+        self.form = spec.form.upper()
+        self.create_limit = self.step_limit = kingdee.settings.batch_size
+        self._kingdee = kingdee
+        self._spec = spec
+        self._bills = Form(kingdee, spec.form, spec.entry, optional=["FCancelStatus", "FModifyDate"])
+        self._prompts: Json = {"IgnoreInterationFlag": spec.skip_prompts or spec.allow_negative_stock}
+        if spec.allow_negative_stock:
+            self._prompts["InterationFlags"] = "STK_InvCheckResult"
+
+    def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
+        for line in lines:
+            to_decimal(content.flatten(line).get(self._spec.quantity.lower(), "an empty quantity"))
+        # Kingdee fills the form in key order, and a later key can overwrite an earlier one.
+        fields = {key: value for key, value in header.items() if key.lower() not in ("fid", "fbillno")}
+        return {"FID": 0, **fields, "FBillNo": number, self._spec.entry: list(lines)}
+
+    def differences(self, expected: Json, actual: Json) -> list[Difference]:
+        return content.differences(self._spec, expected, actual)
+
+    async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
+        spec = self._spec
+        payloads = [payload for one in wanted for payload in one.payloads]
+        lines = [content.flatten(line) for payload in payloads for line in payload[spec.entry]]
+        header = STATUS_KEYS + content.sent(spec.header_content, [content.flatten(p) for p in payloads])
+        line = [spec.quantity, *content.sent(spec.line_content + spec.prices, lines)]
+        bills = await self._bills.bills(_filter(wanted), header, line)
+        seen = {str(bill.header["FBillNo"]).casefold() for bill in bills}
+        if unseen := [one for one in wanted if one.number.casefold() not in seen]:
+            known = {bill.id for bill in bills}
+            if any(bill.id not in known for bill in await self._bills.headers(_filter(unseen), header)):
+                # Without lines, or saved between the two queries.
+                everything = await self._bills.headers(_filter(wanted), header)
+                everything += await self._bills.bills(_filter(wanted), header, line)
+                bills = list({bill.id: bill for bill in everything}.values())
+        return [self._bill(bill) for bill in bills]
+
+    def _bill(self, rows: Rows) -> Bill:
+        status = str(rows.header["FDocumentStatus"])
+        if rows.header.get("FCancelStatus") == "B":
+            name, progress = "voided", Progress.VOID
+        else:
+            reached = status in REACHED[self._spec.final_status]
+            name, progress = STATUSES.get(status, status), Progress.FINAL if reached else Progress.UNFINISHED
+        return Bill(
+            id=str(rows.id),
+            number=str(rows.header["FBillNo"]),
+            status=name,
+            progress=progress,
+            content=rows.header | {self._spec.entry: rows.lines},
+            edited=str(rows.header.get("FModifyDate") or ""),
+        )
+
+    async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]:
+        numbers, models = list(payloads), list(payloads.values())
+        # Without IsVerifyBaseDataField, Kingdee drops a line whose code it does not know and saves the rest.
+        data = {"IsVerifyBaseDataField": True, **self._prompts}
+        if len(models) == 1:
+            status = await self._kingdee.operate("Save", self._spec.form, data | {"Model": models[0]})
+        else:
+            status = await self._kingdee.operate("BatchSave", self._spec.form, data | {"Model": models})
+        outcomes: dict[str, Written | Refusal] = dict(self._refusals(status, numbers))
+        for position, saved in enumerate(status.successes):
+            number = str(saved.get("Number"))
+            if number in payloads:
+                outcomes[number] = Written(str(saved["Id"]), number)
+                continue
+            # The site's numbering rule has replaced our number.
+            index = saved.get("DIndex", position if len(status.successes) == len(numbers) else None)
+            if not isinstance(index, int) or not 0 <= index < len(numbers):
+                raise Blocked(f"Kingdee saved a bill as {number}; let {self._spec.form} keep the number it is given")
+            outcomes[numbers[index]] = Written(str(saved["Id"]), number)
+        return outcomes
+
+    async def advance(self, bills: Sequence[Bill]) -> dict[str, Refusal]:
+        if bills[0].status == "submitted":
+            return await self._step("Audit", bills, self._prompts)
+        return await self._step("Submit", bills, {"IgnoreInterationFlag": self._prompts["IgnoreInterationFlag"]})
+
+    async def remove(self, bills: Sequence[Bill]) -> dict[str, Refusal]:
+        return await self._step("CancelAssign" if bills[0].status == "submitted" else "Delete", bills, {})
+
+    async def _step(self, operation: str, bills: Sequence[Bill], options: Json) -> dict[str, Refusal]:
+        data = {"Ids": ",".join(bill.id for bill in bills), **options}
+        status = await self._kingdee.operate(operation, self._spec.form, data)
+        return self._refusals(status, [bill.number for bill in bills])
+
+    def _refusals(self, status: Status, numbers: list[str]) -> dict[str, Refusal]:
+        """Only a bill sent alone is blamed: in a batch, one bill's fault can fail the others."""
+        if status.succeeded or len(numbers) > 1:
+            return {}
+        message = self._kingdee.quote(status.message)
+        if status.code == replies.NO_PERMISSION:
+            advice = "The Kingdee user lacks a permission for this bill. Grant it, and retry."
+            return {numbers[0]: Refusal(Remedy.RETRY, "permission", advice, message)}
+        return {numbers[0]: replies.refusal(message, status.code)}
+
+
+def _filter(wanted: Sequence[Wanted]) -> str:
+    by_number = among("FBillNo", [one.number for one in wanted])
+    ids = [int(one.id) for one in wanted if one.id]
+    return f"{by_number} or {among('FID', ids)}" if ids else by_number

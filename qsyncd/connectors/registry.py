@@ -1,0 +1,63 @@
+"""One declaration per kind of connection."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from qsyncd.connectors.jushuitan import spec as jushuitan
+from qsyncd.connectors.kingdee import spec as kingdee
+from qsyncd.connectors.settings import ConnectionSettings
+from qsyncd.connectors.sql import spec as sql
+from qsyncd.connectors.wangdiantong import spec as wangdiantong
+from qsyncd.validation import Strict
+
+
+@dataclass(frozen=True)
+class Role:
+    """One use of a connection: the recipe table that describes it, and the class that does it."""
+
+    spec: type[Strict]
+    implementation: str
+
+
+@dataclass(frozen=True)
+class Kind:
+    family: str
+    """What a recipe calls it."""
+    settings: type[ConnectionSettings]
+    connection: str
+    source: Role | None = None
+    target: Role | None = None
+
+
+def load(implementation: str) -> Any:
+    """Import a class only when it is used: commands that call no vendor start faster without the drivers."""
+    return resolve_name(f"qsyncd.connectors.{implementation}")
+
+
+_TABLES = Role(sql.Tables, "sql.target:SqlTarget")
+
+KINDS = {
+    "kingdee": Kind(
+        "kingdee",
+        kingdee.Settings,
+        "kingdee.client:Kingdee",
+        Role(kingdee.Read, "kingdee.source:KingdeeSource"),
+        Role(kingdee.Write, "kingdee.target:KingdeeTarget"),
+    ),
+    "jushuitan": Kind(
+        "jushuitan",
+        jushuitan.Settings,
+        "jushuitan.client:Jushuitan",
+        Role(jushuitan.Read, "jushuitan.source:JushuitanSource"),
+        Role(jushuitan.Write, "jushuitan.target:JushuitanTarget"),
+    ),
+    "wangdiantong": Kind(
+        "wangdiantong",
+        wangdiantong.Settings,
+        "wangdiantong.client:Wangdiantong",
+        Role(wangdiantong.Read, "wangdiantong.source:WangdiantongSource"),
+    ),
+    "mysql": Kind("sql", sql.MySqlSettings, "sql.mysql:MySql", target=_TABLES),
+    "sqlite": Kind("sql", sql.SqliteSettings, "sql.sqlite:Sqlite", target=_TABLES),
+}

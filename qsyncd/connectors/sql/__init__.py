@@ -1,0 +1,1 @@
+"""MySQL, MariaDB and SQLite as a target."""

@@ -1,0 +1,1 @@
+"""Wangdiantong (旺店通) enterprise edition, as a source."""

@@ -1,0 +1,116 @@
+"""A source document on its way to a target, and the ledger of what was written for it."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import msgspec
+
+from qsyncd.codec import Json
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    """To be delivered, now or after a back-off. Leaves when a worker takes it."""
+    WAITING = "waiting"
+    """Lacks a mapping, an option or stock. Leaves by itself when that arrives."""
+    SENDING = "sending"
+    """A write's outcome is not confirmed. Leaves when the target has been asked."""
+    DELIVERED = "delivered"
+    """In the target, at the final status. Leaves when the source or the target changes."""
+    DEAD = "dead"
+    """Invalid, refused or out of attempts. Leaves by retry, by skip, or when the source changes."""
+    CONFLICT = "conflict"
+    """Source and target disagree. Leaves when they agree again, or a person accepts it."""
+    SKIPPED = "skipped"
+    """A person's decision, or voided before delivery. Leaves by retry, or by taking effect again."""
+    IGNORED = "ignored"
+    """Not eligible: not yet in effect, or in effect before `start`. Kept to answer "why not?"."""
+
+
+COUNTED = [state for state in State if state is not State.IGNORED]
+NEEDS_A_PERSON = (State.WAITING, State.DEAD, State.CONFLICT)
+
+
+class Standing(StrEnum):
+    """What the source last said about a document."""
+
+    IN_EFFECT = "in effect"
+    IDLE = "not in effect"
+    VOID = "voided"
+    DELETED = "deleted"
+    HIDDEN = "hidden"
+    """Gone in a way that looks more like lost permission than deletion."""
+    UNCLEAR = "unclear"
+    """The recipe's eligibility rules fail on it."""
+
+
+class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Why a document is where it is."""
+
+    code: str
+    text: str
+    line: int | None = None
+    vendor: str | None = None
+    """The vendor's own words."""
+
+    def __str__(self) -> str:
+        where = f"Line {self.line}: " if self.line else ""
+        return where + self.text + (f" [{self.vendor}]" if self.vendor else "")
+
+
+class Stage(StrEnum):
+    INTENT = "intent"
+    """Recorded just before the write."""
+    UNKNOWN = "unknown"
+    """The write may have landed, or may yet."""
+    SAVED = "saved"
+    REMOVING = "removing"
+    DONE = "done"
+
+
+@dataclass(slots=True)
+class Part:
+    """One target document."""
+
+    position: int
+    number: str
+    lines: list[str]
+    payload: Json
+    mappings: list[Json]
+    stage: Stage = Stage.INTENT
+    target_id: str | None = None
+    edited: str | None = None
+    """The target's edit stamp as we left it. None if the bill is not ours to delete."""
+    unsure_since: float | None = None
+    """When a write ended whose result has not been seen yet."""
+
+
+@dataclass(slots=True)
+class Document:
+    id: int
+    key: str
+    number: str
+    version: int
+    """Rises when the source or a person changes the document, so that a worker's stale view is noticed."""
+    standing: Standing
+    state: State
+    since: float
+    attempts: int
+    struck_at: float | None
+    """When a write first went unanswered. From then on the document is sent alone."""
+    watch_until: float | None
+    """Until when to keep looking for a twin."""
+    posted: bool
+    """It has been whole in the target, so further lines are a change and not a further part."""
+    past_voids: bool
+    """Voided bills with its number are accounted for, and no obstacle to a new one."""
+    accepted: str | None
+    """The conflict that a person accepted."""
+    reasons: list[Reason]
+    raw: Json
+    due: float | None = None
+    in_flight: bool = False
+    """A worker is writing it, so it is stored as `sending` whatever its last verdict was."""
+    parts: list[Part] = field(default_factory=list)
+    events: list[tuple[str, str]] = field(default_factory=list)
+    """History that is not saved yet: what happened, and its detail."""

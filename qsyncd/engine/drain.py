@@ -1,0 +1,119 @@
+"""A bounded pool of workers that empties one strategy's outbox."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+from qsyncd import clock
+from qsyncd.connectors.gate import Gate
+from qsyncd.documents import Document, State
+from qsyncd.engine.trouble import Trouble
+from qsyncd.errors import Stopping
+from qsyncd.store.outbox import Outbox
+
+type Deliver = Callable[[Sequence[Document]], Awaitable[None]]
+
+
+class Drain:
+    """It holds at most `concurrency` batches in memory, however long the backlog."""
+
+    def __init__(self, strategy: str, deliver: Deliver, gate: Gate, outbox: Outbox, stop: asyncio.Event) -> None:
+        self.trouble = Trouble("delivery", gate.retry)
+        self._strategy = strategy
+        self._deliver = deliver
+        self._gate = gate
+        self._outbox = outbox
+        self._stop = stop
+        self._bell = asyncio.Event()
+        self._busy: set[int] = set()
+        self._workers = 0
+        self._holds = 0
+        self._passes: dict[asyncio.Future[None], Sequence[State]] = {}
+
+    def wake(self) -> None:
+        self._bell.set()
+
+    @contextmanager
+    def held_open(self) -> Iterator[None]:
+        """Deliver documents as they arrive."""
+        self._holds += 1
+        self.wake()
+        try:
+            yield
+        finally:
+            self._holds -= 1
+
+    async def one_pass(self, waiting_out: Sequence[State]) -> None:
+        """Deliver until nothing is due, and no document is in one of these states. Raises what stops it."""
+        if self._stop.is_set():
+            raise Stopping
+        done = asyncio.get_running_loop().create_future()
+        self._passes[done] = waiting_out
+        self.trouble.try_now()
+        try:
+            with self.held_open():
+                await done
+        finally:
+            del self._passes[done]
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as workers:
+                while not self._stop.is_set():
+                    self._bell.clear()
+                    try:
+                        rest = await self._dispatch(workers)
+                    except Exception as error:
+                        self._failed(error)
+                    else:
+                        await clock.nap(rest, self._bell)
+        finally:
+            self._end_passes(Stopping())
+
+    async def _dispatch(self, workers: asyncio.TaskGroup) -> float | None:
+        """Start workers on what is due. Returns how long until there may be more."""
+        if not self._holds:
+            return None
+        if (pause := self.trouble.resume_at - clock.steady()) > 0:
+            return pause
+        idle, passes = not self._workers, dict(self._passes)
+        while self._workers < self._gate.settings.concurrency:
+            batch = await self._outbox.take(self._strategy, self._gate.batch_size, self._busy)
+            if not batch or self._stop.is_set():
+                break
+            idle = False
+            self._workers += 1
+            self._busy.update(document.id for document in batch)
+            workers.create_task(self._work(batch))
+        else:
+            return None
+        if idle:
+            self.trouble.clear()
+            for done, states in passes.items():
+                if await self._outbox.next_due(self._strategy, states) is None and not done.done():
+                    done.set_result(None)
+        due = await self._outbox.next_due(self._strategy, State, self._busy)
+        return None if due is None else max(due - clock.steady(), 0.001)
+
+    async def _work(self, batch: list[Document]) -> None:
+        try:
+            await self._deliver(batch)
+        except Stopping:
+            pass
+        except Exception as error:
+            self._failed(error)
+        else:
+            self.trouble.clear()
+        finally:
+            self._workers -= 1
+            self._busy.difference_update(document.id for document in batch)
+            self.wake()
+
+    def _failed(self, error: Exception) -> None:
+        self.trouble.note(error)
+        self._end_passes(error)
+
+    def _end_passes(self, error: Exception) -> None:
+        for done in self._passes:
+            if not done.done():
+                done.set_exception(error)

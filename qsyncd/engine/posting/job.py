@@ -1,0 +1,75 @@
+"""One document while a worker has it."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+
+from qsyncd.connectors.base import Bill, Refusal, Wanted
+from qsyncd.documents import Document, Part, Stage
+from qsyncd.engine.posting.plan import Plan
+
+
+class Action(Enum):
+    REMOVE = "remove"
+    CREATE = "create"
+    ADVANCE = "advance"
+
+
+@dataclass(slots=True)
+class Move:
+    """One write that a job needs."""
+
+    job: Job
+    action: Action
+    part: Part
+    bill: Bill | None = None
+
+    @property
+    def key(self) -> tuple[str, Action, str]:
+        return self.part.number, self.action, self.bill.status if self.bill else ""
+
+    @property
+    def alone(self) -> bool:
+        """A batch has left it behind, or may have failed because of it."""
+        return self.key in self.job.tried_in_batch or self.job.document.struck_at is not None
+
+
+@dataclass(slots=True)
+class Job:
+    document: Document
+    plan: Plan
+    tried_in_batch: set[tuple[str, Action, str]] = field(default_factory=set)
+    setbacks: dict[tuple[str, Action, str], Refusal] = field(default_factory=dict)
+    """If one of these moves is needed again, it did not work, and this is why."""
+    just_written: set[str] = field(default_factory=set)
+    """Numbers whose bills we changed since the last look-up."""
+
+    def recorded(self, number: str) -> Part | None:
+        return next((part for part in self.document.parts if part.number == number), None)
+
+    def forget(self, part: Part) -> None:
+        self.document.parts = [kept for kept in self.document.parts if kept.number != part.number]
+
+    def record(self, part: Part) -> None:
+        self.forget(part)
+        self.document.parts.append(part)
+        self.document.parts.sort(key=lambda kept: kept.position)
+
+    @property
+    def unresolved(self) -> bool:
+        return any(part.stage is Stage.INTENT or part.unsure_since for part in self.document.parts)
+
+    @property
+    def numbers(self) -> list[str]:
+        numbers = [*self.plan.parts, *(part.number for part in self.document.parts)]
+        # With a lost ledger, the target may hold a document that has since been voided.
+        if self.plan.withdrawn and self.plan.number:
+            numbers.append(self.plan.number)
+        return list(dict.fromkeys(numbers))
+
+    def wanted(self) -> list[Wanted]:
+        wanted = []
+        for number in self.numbers:
+            recorded = self.recorded(number)
+            payloads = [part.payload for part in (self.plan.parts.get(number), recorded) if part]
+            wanted.append(Wanted(number, payloads, recorded.target_id if recorded else None))
+        return wanted

@@ -1,0 +1,113 @@
+"""Deciding, from the plan, the ledger and the target's report, what each target number needs next."""
+
+from dataclasses import dataclass, replace
+
+from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
+from qsyncd.documents import Part, Reason, Stage
+from qsyncd.engine.posting.job import Action, Job, Move
+from qsyncd.engine.posting.ledger import Sighting
+
+AGREE = "Make the two agree, or accept the difference."
+REPOST = "To send it again, use `documents repost`."
+MOST_DIFFERENCES = 10
+
+
+@dataclass(slots=True)
+class Unsure:
+    """A write's result cannot be known yet."""
+
+    part: Part
+
+
+type Finding = Move | Unsure | Reason | None
+"""A write to make, a wait, a conflict, or nothing to do."""
+
+
+def judge(job: Job, number: str, sighting: Sighting, books: Books) -> Finding:
+    planned, recorded = job.plan.parts.get(number), job.recorded(number)
+    if recorded and recorded.unsure_since:
+        return Unsure(recorded)
+    live = sighting.live(number, recorded)
+    if len(live) > 1:
+        ids = ", ".join(bill.id for bill in live)
+        return Reason(
+            "twin", f"The target has {len(live)} documents numbered {number} (ids {ids}). Delete all but one."
+        )
+    if not live:
+        return _absent(job, number, planned, recorded, voided=bool(sighting.bills(number, recorded)))
+
+    bill = live[0]
+    if recorded and recorded.target_id != bill.id:
+        recorded.target_id, recorded.edited = bill.id, None
+    if recorded and recorded.stage is not Stage.DONE and bill.number.strip().lower() != number.lower():
+        return Reason(
+            "renumbered",
+            f"The target saved {number} as {bill.number}. Without its own number a document cannot be kept from "
+            f"doubling: let the form keep the number it is given, and delete {bill.number}. {REPOST}",
+        )
+    if planned is None:
+        return _unwanted(job, number, recorded, bill)
+    if differences := books.differences(planned.payload, bill.content):
+        return _different(job, planned, recorded, bill, differences)
+    return _alike(job, planned, recorded, bill)
+
+
+def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, *, voided: bool) -> Finding:
+    document = job.document
+    if recorded and (recorded.stage is Stage.REMOVING or (planned is None and not job.plan.faults)):
+        job.forget(recorded)
+        document.past_voids = True
+        recorded = None
+    if recorded or (planned and voided and not document.past_voids):
+        fate = "was voided in the target" if voided else "is not in the target any more, or this user may not see it"
+        return Reason("gone", f"{number} {fate}. {REPOST}")
+    if planned is None:
+        return None
+    if document.posted:
+        return Reason("changed", f"The source has lines that were not there when it was posted. {AGREE} {REPOST}")
+    return Move(job, Action.CREATE, planned)
+
+
+def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Finding:
+    if recorded and _removable(recorded, bill):
+        return Move(job, Action.REMOVE, recorded, bill)
+    cause = job.plan.withdrawn.text if job.plan.withdrawn else "The source has changed."
+    return Reason(
+        "withdrawn",
+        f"{cause} But {number} is {bill.status} in the target. Delete or void it there, or accept.",
+    )
+
+
+def _different(job: Job, planned: Part, recorded: Part | None, bill: Bill, differences: list[Difference]) -> Finding:
+    shown = [f"{one.what}: the source has {one.expected}, the target {one.actual}" for one in differences]
+    text = "; ".join(shown[:MOST_DIFFERENCES]) + ("; and more" if len(shown) > MOST_DIFFERENCES else "")
+    if recorded is None:
+        return Reason("taken", f"The target already has a different {planned.number}: {text}. {AGREE}")
+    if not _removable(recorded, bill):
+        return Reason("changed", f"{planned.number} differs: {text}. {AGREE}")
+    if recorded.payload == planned.payload:
+        advice = f"The target did not save it as it was sent, so it was taken out again: {text}."
+        job.setbacks[Move(job, Action.CREATE, planned).key] = Refusal(Remedy.RETRY, "altered", advice, "")
+    return Move(job, Action.REMOVE, recorded, bill)
+
+
+def _alike(job: Job, planned: Part, recorded: Part | None, bill: Bill) -> Finding:
+    if recorded is None:
+        job.record(recorded := replace(planned, stage=Stage.SAVED, target_id=bill.id))
+        job.document.events.append(("adopted", f"{planned.number} was already in the target, with the same content"))
+    if bill.progress is Progress.FINAL:
+        recorded.stage = Stage.DONE
+        recorded.lines, recorded.mappings = planned.lines, planned.mappings
+        return None
+    if recorded.stage is Stage.DONE:
+        return Reason(
+            "unapproved", f"{planned.number} is now {bill.status} in the target. Approve it again, or accept."
+        )
+    # A delete that went unanswered may yet land, so it is seen through.
+    removing = recorded.stage is Stage.REMOVING and _removable(recorded, bill)
+    return Move(job, Action.REMOVE if removing else Action.ADVANCE, recorded, bill)
+
+
+def _removable(recorded: Part, bill: Bill) -> bool:
+    """We saved it, it was never approved, and nobody has edited it."""
+    return recorded.stage is not Stage.DONE and bill.progress is Progress.UNFINISHED and recorded.edited is not None

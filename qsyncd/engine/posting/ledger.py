@@ -1,0 +1,81 @@
+"""Bringing a document's ledger in line with what the target reports."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from qsyncd import clock
+from qsyncd.connectors.base import Bill, Books, Progress
+from qsyncd.documents import Part, Stage
+from qsyncd.engine.posting.job import Job
+
+TWIN_WATCH = 7 * 86400
+
+
+@dataclass(slots=True)
+class Sighting:
+    """What one look-up found."""
+
+    began: float
+    by_number: dict[str, list[Bill]]
+    by_id: dict[str, Bill]
+
+    @classmethod
+    def of(cls, bills: Sequence[Bill], began: float) -> Sighting:
+        by_number: dict[str, list[Bill]] = {}
+        for bill in bills:
+            by_number.setdefault(bill.number.strip().lower(), []).append(bill)
+        return cls(began, by_number, {bill.id: bill for bill in bills})
+
+    def bills(self, number: str, recorded: Part | None) -> list[Bill]:
+        bills = self.by_number.get(number.lower(), [])
+        renumbered = self.by_id.get(recorded.target_id or "") if recorded else None
+        return [*bills, renumbered] if renumbered and renumbered not in bills else bills
+
+    def live(self, number: str, recorded: Part | None) -> list[Bill]:
+        return [bill for bill in self.bills(number, recorded) if bill.progress is not Progress.VOID]
+
+
+def resolve(job: Job, sighting: Sighting, books: Books) -> None:
+    """Settle each recorded part against its own payload, before any newer version of the source counts."""
+    for part in list(job.document.parts):
+        if part.stage is Stage.INTENT:
+            # The write's outcome could not be recorded.
+            part.stage, part.unsure_since = Stage.UNKNOWN, clock.steady()
+        live = sighting.live(part.number, part)
+        if part.stage is Stage.UNKNOWN and live:
+            _claim(job, part, live, books)
+        elif bill := sighting.by_id.get(part.target_id or ""):
+            _follow(job, part, bill)
+        elif part.unsure_since and sighting.began >= part.unsure_since + books.gate.settings.settle:
+            part.unsure_since = None
+            if part.stage is Stage.UNKNOWN:
+                _prove_absent(job, part)
+        bill = sighting.by_id.get(part.target_id or "")
+        final = bill and bill.progress is Progress.FINAL and part.stage is not Stage.DONE
+        if bill and final and not books.differences(part.payload, bill.content):
+            part.stage = Stage.DONE
+    job.just_written.clear()
+
+
+def _claim(job: Job, part: Part, live: list[Bill], books: Books) -> None:
+    alike = [bill for bill in live if not books.differences(part.payload, bill.content)]
+    bill = (alike or live)[0]
+    # With other content, it may be someone else's, or edited since. It is not ours to delete.
+    part.stage, part.target_id, part.edited = Stage.SAVED, bill.id, bill.edited if alike else None
+    part.unsure_since = None
+    job.document.events.append(("found", f"{part.number} is in the target, though its write went unanswered"))
+
+
+def _follow(job: Job, part: Part, bill: Bill) -> None:
+    if part.number in job.just_written and (part.unsure_since or part.edited is not None):
+        part.edited = bill.edited
+    elif part.edited != bill.edited:
+        part.edited = None
+    part.unsure_since = None
+
+
+def _prove_absent(job: Job, part: Part) -> None:
+    job.forget(part)
+    # A write could still land later than `settle` allows, so the number is looked up again for a while.
+    job.document.watch_until = clock.steady() + TWIN_WATCH
+    job.document.events.append(("absent", f"{part.number} did not reach the target"))

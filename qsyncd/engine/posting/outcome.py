@@ -1,0 +1,118 @@
+"""Turning the findings on a document's numbers into its next writes, or its state."""
+
+from collections.abc import Sequence
+
+from qsyncd import clock, codec
+from qsyncd.connectors.base import Refusal, Remedy
+from qsyncd.connectors.settings import Retry
+from qsyncd.documents import Document, Reason, Stage, State
+from qsyncd.engine.posting.job import Action, Job, Move
+from qsyncd.engine.posting.judge import Finding, Unsure
+from qsyncd.engine.verdicts import capped, conclude, hold
+
+LONGEST_STOCK_CHECK = 900
+LONGEST_CHECK = 6 * 3600
+
+
+def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: float) -> list[Move]:
+    """The writes to make now. If there are none, the document has been given its state."""
+    document = job.document
+    moves = [finding for finding in findings if isinstance(finding, Move)]
+    unsure = [finding.part for finding in findings if isinstance(finding, Unsure)]
+    conflicts = [finding for finding in findings if isinstance(finding, Reason)]
+    stuck = [move for move in moves if move.key in job.setbacks]
+    # If one part conflicts, no other is sent.
+    moves = [move for move in moves if move.key not in job.setbacks and (move.action is Action.REMOVE or not conflicts)]
+    exhausted = document.attempts >= retry.max_attempts
+    refused = [
+        part for part in unsure if (part.number, Action.CREATE, "") in job.setbacks and part.stage is Stage.UNKNOWN
+    ]
+
+    if moves and not exhausted:
+        # Lines may move between parts, so old bills go before new ones come.
+        return [move for move in moves if move.action is Action.REMOVE] or moves
+    if unsure and len(refused) < len(unsure):
+        _await_settle(job, min(part.unsure_since or 0 for part in unsure), retry, settle)
+    elif conflicts:
+        conflict(document, conflicts + job.plan.faults, retry)
+    elif stuck or refused:
+        move = stuck[0] if stuck else Move(job, Action.CREATE, refused[0])
+        _set_back(job, move, job.setbacks[move.key], retry)
+    elif moves:
+        _give_up(document, document.reasons)
+    else:
+        finish(job, retry)
+    return []
+
+
+def finish(job: Job, retry: Retry) -> None:
+    """The target holds all that the plan has for it."""
+    document, plan = job.document, job.plan
+    document.attempts, document.struck_at, document.accepted = 0, None, None
+    if plan.faults:
+        hold(document, plan.faults)
+        return
+    document.posted = not plan.withdrawn
+    if plan.withdrawn:
+        conclude(document, State.SKIPPED, [plan.withdrawn])
+    else:
+        conclude(document, State.DELIVERED, plan.warnings)
+    if document.watch_until and document.watch_until > clock.steady():
+        document.due = _next_check(document, retry, LONGEST_CHECK)
+
+
+def conflict(document: Document, reasons: list[Reason], retry: Retry) -> None:
+    if codec.encode(capped(reasons)).decode() == document.accepted:
+        conclude(document, State.DELIVERED, document.reasons)
+        return
+    conclude(document, State.CONFLICT, reasons)
+    document.due = _next_check(document, retry, LONGEST_CHECK)
+
+
+def _await_settle(job: Job, since: float, retry: Retry, settle: float) -> None:
+    document, now = job.document, clock.steady()
+    due = since + settle
+    if all(part.stage is not Stage.UNKNOWN for part in document.parts):
+        # The target confirmed the write and is slow to show it, so it is asked again sooner.
+        due = min(due, now + max(now - since, min(retry.first_delay, 1), 0.01))
+    waiting = Reason("unconfirmed", "The target has not confirmed the write yet. It is asked again before any repeat.")
+    conclude(
+        document,
+        State.SENDING,
+        [reason for reason in document.reasons if reason.code == "unanswered"] or [waiting],
+        due,
+    )
+
+
+def _set_back(job: Job, move: Move, refusal: Refusal, retry: Retry) -> None:
+    document = job.document
+    reasons = [Reason(refusal.code, refusal.advice, vendor=refusal.message or None), *job.plan.faults]
+    if move.bill:
+        reasons.append(Reason("left", f"{move.part.number} is {move.bill.status} in the target."))
+    if refusal.remedy is Remedy.RETRY:
+        document.attempts += 1
+        if document.attempts >= retry.max_attempts:
+            _give_up(document, reasons)
+        else:
+            conclude(document, State.PENDING, reasons, clock.steady() + retry.delay(document.attempts))
+    elif move.action is Action.REMOVE:
+        text = (
+            f"{move.part.number} no longer matches the source, and the target would not take it back. Delete it there."
+        )
+        conflict(document, [Reason("withdrawn", text, vendor=refusal.message)], retry)
+    elif refusal.remedy is Remedy.STOCK:
+        conclude(document, State.WAITING, reasons)
+        document.due = _next_check(document, retry, LONGEST_STOCK_CHECK)
+    else:
+        conclude(document, State.DEAD, reasons)
+
+
+def _give_up(document: Document, reasons: list[Reason]) -> None:
+    text = f"It failed {document.attempts} times. Mend the cause, and retry."
+    conclude(document, State.DEAD, [Reason("out_of_attempts", text), *reasons])
+
+
+def _next_check(document: Document, retry: Retry, longest: float) -> float:
+    """The longer nothing has changed, the less often the target is asked."""
+    now = clock.steady()
+    return now + max(min((now - document.since) / 2, longest), retry.first_delay, 1)

@@ -1,0 +1,92 @@
+"""The target documents that one source document should become."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from qsyncd.connectors.base import Books
+from qsyncd.documents import Document, Part, Reason, Stage, Standing
+from qsyncd.engine.expressions import Failure
+from qsyncd.engine.lookups import Finder, Lookups, as_record
+from qsyncd.engine.strategy import Strategy
+from qsyncd.engine.transform import Draft, Line
+from qsyncd.engine.verdicts import WITHDRAWN, unclear
+
+NO_LINES = Reason("no_lines", "It has no lines to post.")
+
+
+@dataclass(slots=True)
+class Plan:
+    number: str | None = None
+    parts: dict[str, Part] = field(default_factory=dict)
+    faults: list[Reason] = field(default_factory=list)
+    withdrawn: Reason | None = None
+    """Why the target should hold nothing at all."""
+    warnings: list[Reason] = field(default_factory=list)
+
+
+def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder) -> Plan:
+    transform, plan = strategy.transform, Plan()
+    try:
+        plan.number = _base_number(document.parts) or transform.number(document.raw)
+    except Failure as failure:
+        plan.faults.append(Reason("expression", str(failure)))
+        return plan
+    if document.standing is Standing.UNCLEAR:
+        plan.faults.append(unclear(document, transform))
+    plan.withdrawn = WITHDRAWN.get(document.standing)
+    if plan.faults or plan.withdrawn:
+        return plan
+
+    recorded = [mapping for part in document.parts if part.stage is Stage.DONE for mapping in part.mappings]
+    draft = transform.draft(document.raw, Lookups(find, recorded))
+    split = strategy.recipe.on_bad_line == "split"
+    plan.faults, plan.warnings = draft.header_faults + draft.line_faults, draft.warnings
+    if draft.header_faults or (draft.line_faults and not split):
+        return plan
+    if not draft.lines and not plan.faults:
+        plan.withdrawn = NO_LINES
+    try:
+        for position, lines in _share_out(draft, books, document.parts if split else []).items():
+            part = _part(plan.number, position, lines, draft, books)
+            plan.parts[part.number] = part
+    except ValueError as error:
+        plan.parts.clear()
+        plan.faults.append(Reason("invalid", f"The target cannot take it: {error}."))
+    return plan
+
+
+def _base_number(parts: Sequence[Part]) -> str | None:
+    """A document keeps the number that it was first sent under."""
+    if not parts:
+        return None
+    return parts[0].number.removesuffix(f"-{parts[0].position}") if parts[0].position > 1 else parts[0].number
+
+
+def _share_out(draft: Draft, books: Books, fixed: Sequence[Part]) -> dict[int, list[Line]]:
+    """Lines by part. Those in a `fixed` part stay there, and the rest follow in line order."""
+    homes = {key: part.position for part in fixed for key in part.lines}
+    shares: dict[int, list[Line]] = {}
+    groups: dict[str, list[Line]] = {}
+    for line in draft.lines:
+        home = shares.setdefault(homes[line.key], []) if line.key in homes else None
+        if home is not None and (not home or home[0].group == line.group):
+            home.append(line)
+        else:
+            groups.setdefault(line.group, []).append(line)
+    packs = [
+        [lines[index] for index in pack]
+        for lines in groups.values()
+        for pack in books.pack([line.fields for line in lines])
+    ]
+    order = {id(line): index for index, line in enumerate(draft.lines)}
+    taken = {part.position for part in fixed}
+    free = (position for position in count(1) if position not in taken)
+    return shares | {next(free): pack for pack in sorted(packs, key=lambda pack: order[id(pack[0])])}
+
+
+def _part(base: str, position: int, lines: list[Line], draft: Draft, books: Books) -> Part:
+    number = base if position == 1 else f"{base}-{position}"
+    payload = books.payload(number, draft.headers[lines[0].group], [line.fields for line in lines])
+    used = draft.used | {key: rows for line in lines for key, rows in line.used.items()}
+    return Part(position, number, [line.key for line in lines], payload, as_record(used))

@@ -1,0 +1,36 @@
+"""One strategy, as the engine runs it."""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+
+from qsyncd.codec import Json
+from qsyncd.connectors.settings import Retry
+from qsyncd.engine.recipe import Recipe
+from qsyncd.engine.schedule import Schedule
+from qsyncd.engine.transform import Transform
+from qsyncd.store.strategies import Profile
+from qsyncd.validation import Strict
+
+
+@dataclass(frozen=True)
+class Strategy:
+    """Equal strategies behave alike, so a reload leaves them running."""
+
+    profile: Profile
+    source: str
+    target: str
+    poll: Schedule
+    drain: Schedule | None
+    zone: tzinfo
+    retry: Retry
+    recipe: Recipe
+    options: Json
+    read: Strict
+    write: Strict
+    own_prefixes: tuple[str, ...]
+    """How the numbers start that other strategies write into this one's source."""
+    transform: Transform = field(compare=False)
+
+    @property
+    def name(self) -> str:
+        return self.profile.name

@@ -1,0 +1,201 @@
+"""Running a recipe on a source document: is it eligible, is it valid, and what are the target's fields?"""
+
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from typing import Any
+
+import msgspec
+
+from qsyncd.codec import Json, to_datetime
+from qsyncd.documents import Reason, Standing
+from qsyncd.engine.environment import environment, tidy
+from qsyncd.engine.expressions import Failure, Program, Step
+from qsyncd.engine.lookups import Lookups, Missing, Used
+from qsyncd.engine.recipe import Check, Recipe
+from qsyncd.errors import ConfigError
+
+WAITS = ("no_mapping", "empty_mapping", "ambiguous_mapping", "wait")
+"""Codes of the faults that mend themselves when a mapping or an option arrives."""
+
+
+@dataclass(slots=True)
+class Line:
+    key: str
+    group: str
+    fields: Json
+    used: Used
+
+
+@dataclass(slots=True)
+class Draft:
+    """A document in the target's terms. Bad lines are left out of `lines`, and explained in `line_faults`."""
+
+    headers: dict[str, Json] = field(default_factory=dict)
+    """By group: lines of different groups cannot share a target document."""
+    lines: list[Line] = field(default_factory=list)
+    used: Used = field(default_factory=dict)
+    header_faults: list[Reason] = field(default_factory=list)
+    line_faults: list[Reason] = field(default_factory=list)
+    warnings: list[Reason] = field(default_factory=list)
+
+
+class Transform:
+    def __init__(self, recipe: Recipe, constants: Json, zone: tzinfo) -> None:
+        """`constants` holds `options` and the connections' names. Raises ConfigError for a bad expression."""
+        self._recipe = recipe
+        self._zone = zone
+        self._constants = {**environment.globals, **constants}
+
+        def program(steps: list[Step], *names: str) -> Program:
+            return Program(steps, names, constants["options"])
+
+        tables = program([Step("_read", "read", recipe.read), Step("_write", "write", recipe.write)], *constants)
+        try:
+            computed = tables.run(self._constants)
+        except Failure as failure:
+            raise ConfigError(str(failure)) from None
+        self.read: Json = tidy(computed["_read"]) or {}
+        self.write: Json = tidy(computed["_write"]) or {}
+
+        eligible = [
+            Step(f"_{key}", f"eligible.{key}", value, None if key == "when" else "_when")
+            for key, value in recipe.eligible
+        ]
+        self._eligible = program(eligible, *constants, "doc")
+        self._number = program([Step("_number", "number", recipe.number)], *constants, "doc")
+        lines = recipe.lines
+        steps = [
+            *_lets("let", recipe.let),
+            *_checks("checks", recipe.checks),
+            Step("_each", "lines.each", lines.each),
+        ]
+        self._document = program(steps, *constants, "doc", "lookup")
+        self._header = program(_fields("header", recipe.header), *self._document.names, "group")
+        steps = [
+            Step("_keep", "lines.keep", lines.keep),
+            *_lets("line_let", recipe.line_let, "_keep"),
+            *_checks("line_checks", recipe.line_checks, "_keep"),
+            *(Step(f"_{key}", f"lines.{key}", getattr(lines, key), "_keep") for key in ("key", "expand", "group")),
+        ]
+        self._line = program(steps, *self._document.names, "line", "position")
+        self._share = program(_fields("line", recipe.line), *self._line.names, "share")
+
+    def standing(self, doc: Json) -> tuple[Standing, float | None] | None:
+        """Its standing and when it took effect, or None if it is not the recipe's kind. Raises Failure."""
+        values = self._eligible.run(self._constants | {"doc": doc})
+        if not values["_when"]:
+            return None
+        try:
+            since = to_datetime(values["_since"] or None)
+        except ValueError as error:
+            raise Failure("eligible.since", error) from None
+        effective_at = (since if since.tzinfo else since.replace(tzinfo=self._zone)).timestamp() if since else None
+        if values["_void"]:
+            return Standing.VOID, effective_at
+        return (Standing.IN_EFFECT, effective_at) if values["_in_effect"] else (Standing.IDLE, None)
+
+    def number(self, doc: Json) -> str:
+        """Raises Failure."""
+        if number := str(self._number.run(self._constants | {"doc": doc})["_number"]).strip():
+            return number
+        raise Failure("number", ValueError("it is empty"))
+
+    def draft(self, doc: Json, lookups: Lookups) -> Draft:
+        draft = Draft()
+        scope = self._constants | {"doc": doc, "lookup": lookups}
+        values = _attempt(self._document, scope, draft.header_faults)
+        if values is not None:
+            _judge(self._recipe.checks, values, draft.header_faults, draft.warnings)
+        misses, draft.used = lookups.collect()
+        draft.header_faults += misses
+        if values is None:
+            return draft
+
+        scope |= values
+        for position, line in enumerate(values["_each"] or [], 1):
+            self._add_line(draft, scope | {"line": line, "position": position}, lookups)
+        # With no good line there is no group, but the header's own faults are still reported.
+        for group in dict.fromkeys(line.group for line in draft.lines) or [Missing([], None)]:
+            values = _attempt(self._header, scope | {"group": group}, draft.header_faults)
+            draft.headers[str(group)] = _tidy_fields(self._recipe.header, values, draft.header_faults)
+        misses, used = lookups.collect()
+        draft.header_faults = list(dict.fromkeys(draft.header_faults + misses))
+        draft.used |= used
+        return draft
+
+    def _add_line(self, draft: Draft, scope: Json, lookups: Lookups) -> None:
+        faults: list[Reason] = []
+        warnings: list[Reason] = []
+        shares: list[Json] = []
+        values = _attempt(self._line, scope, faults)
+        if values is not None and values["_keep"]:
+            _judge(self._recipe.line_checks, values, faults, warnings)
+            scope |= values
+            for share in values["_expand"] or [{}]:
+                scope["share"] = share
+                shares.append(_tidy_fields(self._recipe.line, _attempt(self._share, scope, faults), faults))
+        group = str(tidy(values["_group"]) or "") if values else ""
+        misses, used = lookups.collect()
+        position = scope["position"]
+        if faults or misses:
+            # A check's own words say more than the failure that follows from the same fault.
+            faults = [fault for fault in faults if fault.code != "expression"] or faults
+            own = [fault for fault in dict.fromkeys(faults + misses) if fault not in draft.header_faults]
+            draft.line_faults += [_on_line(fault, position) for fault in own]
+        elif values is not None:
+            key = values["_key"] or position
+            draft.lines += [Line(f"{key}/{index}", group, fields, used) for index, fields in enumerate(shares)]
+            draft.warnings += [_on_line(warning, position) for warning in warnings]
+
+
+def _on_line(reason: Reason, position: int) -> Reason:
+    return msgspec.structs.replace(reason, line=position)
+
+
+def _lets(table: str, lets: Json, only_if: str | None = None) -> list[Step]:
+    return [Step(name, f"{table}.{name}", value, only_if) for name, value in lets.items()]
+
+
+def _checks(table: str, checks: dict[str, Check], only_if: str | None = None) -> list[Step]:
+    return [
+        step
+        for name, check in checks.items()
+        for step in (
+            Step(f"_that_{name}", f"{table}.{name}.that", check.that, only_if),
+            Step(f"_says_{name}", f"{table}.{name}.message", check.message, only_if, f"_that_{name}"),
+        )
+    ]
+
+
+def _fields(table: str, fields: Json) -> list[Step]:
+    return [Step(f"_field{index}", f"{table}.{key}", value) for index, (key, value) in enumerate(fields.items())]
+
+
+def _attempt(program: Program, scope: Json, faults: list[Reason]) -> Json | None:
+    try:
+        return program.run(scope)
+    except Failure as failure:
+        faults.append(Reason("expression", str(failure)))
+        return None
+
+
+def _judge(checks: dict[str, Check], values: Json, faults: list[Reason], warnings: list[Reason]) -> None:
+    for name, check in checks.items():
+        passed = values[f"_that_{name}"]
+        if isinstance(passed, Missing):
+            passed.use()
+        elif not passed:
+            code = "wait" if check.otherwise == "wait" else f"check.{name}"
+            (warnings if check.otherwise == "warn" else faults).append(Reason(code, str(values[f"_says_{name}"])))
+
+
+def _tidy_fields(keys: Json, values: Json | None, faults: list[Reason]) -> Json:
+    fields: Json = {}
+    value: Any
+    for key, value in zip(keys, values.values(), strict=True) if values else ():
+        try:
+            if (value := tidy(value)) is not None:
+                fields[key] = value
+        except ValueError as error:
+            faults.append(Reason("expression", str(Failure(key, error))))
+    return fields

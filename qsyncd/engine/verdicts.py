@@ -1,0 +1,55 @@
+"""Putting a document into a state, with its reasons, its history and its log line."""
+
+from collections.abc import Sequence
+
+import structlog
+
+from qsyncd import clock
+from qsyncd.documents import NEEDS_A_PERSON, Document, Reason, Standing, State
+from qsyncd.engine.expressions import Failure
+from qsyncd.engine.transform import WAITS, Transform
+
+log = structlog.get_logger()
+
+MOST_REASONS = 50
+WITHDRAWN = {
+    Standing.VOID: Reason("voided", "It was voided at the source."),
+    Standing.IDLE: Reason("not_in_effect", "It is no longer in effect at the source."),
+    Standing.DELETED: Reason("deleted", "It was deleted at the source."),
+}
+HIDDEN = Reason(
+    "hidden",
+    "The source no longer shows it, nor many others. Check the user's permissions there. "
+    "If it really was deleted, retry it.",
+)
+
+
+def conclude(document: Document, state: State, reasons: Sequence[Reason] = (), due: float | None = None) -> None:
+    reasons = capped(reasons)
+    if (state, reasons) != (document.state, document.reasons):
+        text = " ".join(map(str, reasons))
+        document.events.append((state.value, text))
+        level = log.warning if state in NEEDS_A_PERSON else log.debug if state is State.PENDING else log.info
+        level(state.value, document=document.number, **({"reason": text} if text else {}))
+    if state is not document.state:
+        document.since = clock.steady()
+    document.state, document.reasons, document.due = state, reasons, due
+
+
+def capped(reasons: Sequence[Reason]) -> list[Reason]:
+    if len(reasons) <= MOST_REASONS:
+        return list(reasons)
+    return [*reasons[:MOST_REASONS], Reason("more", f"And {len(reasons) - MOST_REASONS} more.")]
+
+
+def hold(document: Document, faults: Sequence[Reason]) -> None:
+    mends_itself = all(fault.code in WAITS for fault in faults)
+    conclude(document, State.WAITING if mends_itself else State.DEAD, faults)
+
+
+def unclear(document: Document, transform: Transform) -> Reason:
+    try:
+        transform.standing(document.raw)
+    except Failure as failure:
+        return Reason("expression", str(failure))
+    return Reason("expression", "The recipe could not tell whether it is eligible. The next poll decides.")

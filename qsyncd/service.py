@@ -1,0 +1,158 @@
+"""The strategies and connections of one process, and their replacement on a reload."""
+
+import asyncio
+from collections import defaultdict, deque
+from collections.abc import AsyncIterator, Collection
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import structlog
+
+from qsyncd.config.loader import Config
+from qsyncd.connectors import registry
+from qsyncd.connectors.connection import Connection
+from qsyncd.connectors.gate import Gate
+from qsyncd.engine.runner import Runner
+from qsyncd.engine.strategy import Strategy
+from qsyncd.engine.timetable import Timetable
+from qsyncd.errors import StateError
+from qsyncd.store import Store, open_store
+
+log = structlog.get_logger()
+
+type Link = Connection[Any]
+
+
+@dataclass
+class Running:
+    runner: Runner
+    links: tuple[Link, Link]
+    task: asyncio.Task[None]
+
+
+class Service:
+    def __init__(self, store: Store, config: Config, recent_calls: dict[str, list[float]]) -> None:
+        self.store = store
+        self.config = config
+        self.timetable: Timetable | None = None
+        """Set in the daemon. A one-off command keeps no schedules."""
+        self.running: dict[str, Running] = {}
+        self.links: dict[str, Link] = {}
+        self.reload_error: str | None = None
+        self._retiring: list[Running] = []
+        self._closing: set[asyncio.Task[None]] = set()
+        # The vendor's minute does not start again when qsyncd does.
+        self.recent_calls = defaultdict(deque, {name: deque(map(float, calls)) for name, calls in recent_calls.items()})
+
+    async def apply(self, config: Config, names: Collection[str]) -> None:
+        """Run these strategies as `config` has them. If it raises, nothing has changed."""
+        strategies = [config.strategies[name] for name in names]
+        used = dict.fromkeys(name for strategy in strategies for name in (strategy.source, strategy.target))
+        links = {name: self._link(name, config) for name in used}
+        fresh: list[tuple[Runner, tuple[Link, Link]]] = []
+        for strategy in strategies:
+            pair, old = (links[strategy.source], links[strategy.target]), self.running.get(strategy.name)
+            if not old or (old.runner.strategy, old.links) != (strategy, pair):
+                await self.store.strategies.check(strategy.profile)
+                fresh.append((self._runner(strategy, *pair), pair))
+        if not self.running and not self._retiring:
+            for runner, _ in fresh:
+                await runner.activate(config.strategies)
+
+        for key in config.unused:
+            log.warning("not acted on by this version", key=key)
+        kept = set(names) - {runner.strategy.name for runner, _ in fresh}
+        self._retire([name for name in self.running if name not in kept], links)
+        self.config = config
+        for runner, pair in fresh:
+            self.running[runner.strategy.name] = Running(runner, pair, self._start(runner))
+
+    def wake(self) -> None:
+        """A person has made documents due."""
+        for running in self.running.values():
+            running.runner.drain.wake()
+
+    async def stop(self, grace: float | None = None) -> None:
+        """Let writes in flight finish. Those cut off after `grace` seconds are resolved at the next start."""
+        self._retire(list(self.running), {})
+        tasks = [running.task for running in self._retiring]
+        try:
+            if tasks:
+                await asyncio.wait(tasks, timeout=grace)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, *self._closing, return_exceptions=True)
+
+    def _link(self, name: str, config: Config) -> Link:
+        settings, old = config.connections[name], self.links.get(name)
+        if old and (old.settings, old.gate.retry, old.zone) == (settings, config.retry, config.zone):
+            return old
+        gate = Gate(name, settings, config.retry, self.recent_calls[name])
+        link: Link = registry.load(registry.KINDS[settings.kind].connection)(
+            settings, gate, config.zone, self.store.memory
+        )
+        return link
+
+    def _runner(self, strategy: Strategy, reading: Link, writing: Link) -> Runner:
+        source, target = (
+            registry.KINDS[reading.settings.kind].source,
+            registry.KINDS[writing.settings.kind].target,
+        )
+        assert source
+        assert target
+        return Runner(
+            strategy,
+            registry.load(source.implementation)(reading, strategy.read),
+            registry.load(target.implementation)(writing, strategy.write),
+            self.store,
+        )
+
+    def _start(self, runner: Runner) -> asyncio.Task[None]:
+        """It waits for its former self, which may have had another name. No other strategy is held up."""
+        new, configured = runner.strategy.profile, self.config.strategies
+        former = [
+            old.task
+            for old in self._retiring
+            if (was := old.runner.strategy.profile).name == new.name or was.binding == new.binding
+        ]
+
+        async def run() -> None:
+            if former:
+                await asyncio.wait(former)
+            await runner.run(self.timetable, configured)
+
+        return asyncio.create_task(run())
+
+    def _retire(self, names: list[str], links: dict[str, Link]) -> None:
+        self._retiring = [old for old in self._retiring if not old.task.done()]
+        for name in names:
+            self._retiring.append(old := self.running.pop(name))
+            old.runner.stop()
+        for link in set(self.links.values()) - set(links.values()):
+            closing = asyncio.create_task(_close_after(link, [old.task for old in self._retiring if link in old.links]))
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)
+        self.links = links
+
+
+async def _close_after(link: Link, users: list[asyncio.Task[None]]) -> None:
+    if users:
+        await asyncio.wait(users)
+    await link.close()
+
+
+@asynccontextmanager
+async def open_service(config: Config) -> AsyncIterator[Service]:
+    """Raises Busy if another process has the state."""
+    async with open_store(config.state_dir) as store:
+        service = Service(store, config, await store.memory.recall("recent calls") or {})
+        try:
+            yield service
+        finally:
+            await service.stop(grace=0)
+            with suppress(StateError):
+                await store.memory.remember(
+                    "recent calls", {name: [*calls] for name, calls in service.recent_calls.items()}
+                )

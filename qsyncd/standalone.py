@@ -1,0 +1,49 @@
+"""Running one operation in this process, when no daemon is there to take it."""
+
+import asyncio
+from functools import partial
+from pathlib import Path
+
+from qsyncd import clock, control, operations
+from qsyncd.codec import Json
+from qsyncd.config.loader import load_config
+from qsyncd.lifecycle import PATIENCE, Signals, stop
+from qsyncd.service import Service, open_service
+from qsyncd.store.directory import Busy
+
+
+async def perform(path: Path, operation: str, arguments: Json) -> Json:
+    delivers = operation == "sync"
+    config = load_config(path, secrets=delivers)
+    deadline = clock.steady() + PATIENCE
+    while True:
+        try:
+            async with open_service(config) as service:
+                if delivers:
+                    return await _sync(service, arguments)
+                return await operations.perform(service, operation, arguments)
+        except Busy:
+            # The holder is a short command, or a daemon that is just starting or stopping.
+            if (result := await control.call(config.state_dir, operation, arguments)) is not None:
+                return result
+            if clock.steady() > deadline:
+                raise
+            await asyncio.sleep(0.05)
+
+
+async def _sync(service: Service, arguments: Json) -> Json:
+    config, signals = service.config, Signals()
+    await service.apply(config, config.choose(arguments["names"]))
+
+    async def stop_on_signal() -> None:
+        await signals.stop.wait()
+        await stop(service, signals)
+
+    async with control.serve(config.state_dir, partial(operations.perform, service)):
+        stopping = asyncio.create_task(stop_on_signal())
+        try:
+            return await operations.perform(service, "sync", arguments)
+        finally:
+            if signals.stop.is_set():
+                await stopping
+            stopping.cancel()

@@ -1,0 +1,109 @@
+"""Storing what a poll has read."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from dataclasses import dataclass
+
+from qsyncd import clock
+from qsyncd.codec import Json
+from qsyncd.documents import Standing, State
+from qsyncd.store.database import EACH, Database, Values, as_json
+
+KEYS_PER_PAGE = 1000
+ADD_EVENT = "INSERT INTO events (document_id, at, actor, event, detail) VALUES (?, ?, ?, ?, ?)"
+
+ADD = """INSERT INTO documents
+(id, strategy, key, number, digest, standing, effective_at, received_at, state, since, due)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9, 'pending', 'ignored'), ?8, iif(?9, 0, NULL))"""
+
+# An unresolved write comes before the new version, and a person's skip outlasts it.
+REVISE = """UPDATE documents SET
+    number = ?4, digest = ?5, standing = ?6, effective_at = ?7, received_at = ?8, version = version + 1,
+    state = CASE WHEN NOT ?9 OR set_aside OR state = 'sending' THEN state ELSE 'pending' END,
+    due = CASE WHEN NOT ?9 OR set_aside OR state = 'sending' THEN due ELSE 0 END,
+    attempts = iif(state = 'dead', 0, attempts)
+WHERE id = ?1 AND strategy = ?2 AND key = ?3"""
+
+
+@dataclass(slots=True)
+class Known:
+    id: int
+    number: str
+    digest: bytes
+    standing: Standing
+    effective_at: float | None
+    received_at: float
+    admitted: bool
+
+
+@dataclass(slots=True)
+class Arrival:
+    id: int | None
+    """None for a document that is new."""
+    key: str
+    number: str
+    raw: bytes | None
+    """None leaves the stored record as it is."""
+    digest: bytes
+    standing: Standing
+    effective_at: float | None
+    admitted: bool
+
+
+class Inbox:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def known(self, strategy: str, keys: Iterable[str]) -> dict[str, Known]:
+        rows = await self._database.read(
+            f"""SELECT key, id, number, digest, standing, effective_at, received_at, state != 'ignored'
+            FROM documents WHERE strategy = ? AND key IN {EACH}""",
+            [strategy, as_json(list(keys))],
+        )
+        return {row[0]: Known(row[1], row[2], row[3], Standing(row[4]), row[5], row[6], bool(row[7])) for row in rows}
+
+    async def receive(
+        self, strategy: str, arrivals: Sequence[Arrival], position: tuple[float, Json] | None = None
+    ) -> None:
+        """Store documents and move the watermark, together or not at all."""
+        now = clock.steady()
+        added: list[Values] = []
+        revised: list[Values] = []
+        records, events = [], []
+        async with self._database.transaction() as session:
+            [(last_id,)] = await session.all("SELECT coalesce(max(id), 0) FROM documents")
+            for one in arrivals:
+                document_id = one.id or (last_id := last_id + 1)
+                row = (document_id, strategy, one.key, one.number, one.digest, one.standing.value)
+                (revised if one.id else added).append((*row, one.effective_at, now, one.admitted))
+                events.append((document_id, now, "source", "changed" if one.id else "read", one.standing.value))
+                if one.raw:
+                    records.append((document_id, one.raw))
+            await session.many(ADD, added)
+            await session.many(REVISE, revised)
+            await session.many("INSERT OR REPLACE INTO records VALUES (?, ?)", records)
+            await session.many(ADD_EVENT, events)
+            if position:
+                await session.all(
+                    "UPDATE strategies SET watermark = ?, cursor = ? WHERE name = ?",
+                    [position[0], as_json(position[1]), strategy],
+                )
+
+    async def watched(self, strategy: str, *, since: float, before: float, most: int) -> AsyncIterator[list[str]]:
+        """Keys of documents stored before `before`: all undelivered, and the `most` newest since `since`."""
+        for state in (State.PENDING, State.WAITING, State.SENDING, State.DEAD, State.CONFLICT):
+            last = 0
+            while rows := await self._database.read(
+                """SELECT id, key FROM documents INDEXED BY documents_state
+                WHERE strategy = ? AND state = ? AND id > ? AND received_at < ? ORDER BY id LIMIT ?""",
+                [strategy, state.value, last, before, KEYS_PER_PAGE],
+            ):
+                yield [key for _, key in rows]
+                last = rows[-1]["id"]
+        rows = await self._database.read(
+            """SELECT key FROM documents INDEXED BY documents_received
+            WHERE strategy = ? AND received_at >= ? AND received_at < ? AND state IN ('delivered', 'skipped')
+            ORDER BY received_at DESC LIMIT ?""",
+            [strategy, since, before, most],
+        )
+        for start in range(0, len(rows), KEYS_PER_PAGE):
+            yield [key for (key,) in rows[start : start + KEYS_PER_PAGE]]

@@ -1,0 +1,185 @@
+"""Handing documents to workers, and recording what they did."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from qsyncd import clock, codec
+from qsyncd.documents import Document, Part, Reason, Stage, Standing, State
+from qsyncd.store.database import EACH, Database, Row, Session, as_json
+from qsyncd.store.inbox import ADD_EVENT
+from qsyncd.store.mappings import Mappings
+
+read_reasons = msgspec.json.Decoder(list[Reason]).decode
+
+SAVE = """UPDATE documents SET state = ?, since = ?, due = ?, reasons = ?, attempts = ?, struck_at = ?,
+watch_until = ?, posted = ?, past_voids = ?, accepted = ? WHERE id = ?"""
+
+# The source or a person got there first, so the worker's verdict is dropped. The ledger is still kept.
+SAVE_STALE = """UPDATE documents SET
+    state = CASE WHEN ?1 THEN 'sending' WHEN state = 'sending' THEN 'pending' ELSE state END,
+    due = CASE WHEN ?1 OR state = 'sending' THEN 0 ELSE due END,
+    watch_until = ?2, posted = ?3, past_voids = ?4
+WHERE id = ?5 AND NOT set_aside"""
+
+
+@dataclass(frozen=True)
+class Book:
+    """Where a target number is unique."""
+
+    account: str
+    form: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    document_id: int
+    strategy: str
+    number: str
+
+
+class Outbox:
+    def __init__(self, database: Database, mappings: Mappings) -> None:
+        self._database = database
+        self._mappings = mappings
+        self.reserved: set[tuple[Book, str]] = set()
+        """Numbers that workers are about to claim."""
+
+    async def take(self, strategy: str, most: int, busy: Collection[int]) -> list[Document]:
+        """Documents that are due, in the order in which they took effect."""
+        rows = await self._database.read(
+            f"""SELECT documents.*, raw FROM documents INDEXED BY documents_due JOIN records ON document_id = id
+            WHERE strategy = ? AND due <= ? AND id NOT IN {EACH} ORDER BY due, effective_at LIMIT ?""",
+            [strategy, clock.steady(), as_json(list(busy)), most],
+        )
+        documents = {row["id"]: document_from(row) for row in rows}
+        if documents:
+            for row in await self._database.read(
+                f"SELECT * FROM parts WHERE document_id IN {EACH} ORDER BY document_id, position",
+                [as_json(list(documents))],
+            ):
+                documents[row["document_id"]].parts.append(part_from(row))
+        return list(documents.values())
+
+    async def next_due(self, strategy: str, states: Iterable[State], busy: Collection[int] = ()) -> float | None:
+        rows = await self._database.read(
+            f"""SELECT due FROM documents INDEXED BY documents_due
+            WHERE strategy = ? AND due IS NOT NULL AND state IN {EACH} AND id NOT IN {EACH} ORDER BY due LIMIT 1""",
+            [strategy, as_json(list(states)), as_json(list(busy))],
+        )
+        return rows[0][0] if rows else None
+
+    async def look_again(self, strategy: str, states: Iterable[State]) -> None:
+        """Bring forward the checks that are only waiting for the target to change."""
+        async with self._database.transaction() as session:
+            await session.all(
+                f"UPDATE documents SET due = 0 WHERE strategy = ? AND due > 0 AND state IN {EACH}",
+                [strategy, as_json(list(states))],
+            )
+
+    async def claims(self, book: Book, numbers: Iterable[str]) -> dict[str, Claim]:
+        """Who holds these target numbers, by number in lower case."""
+        rows = await self._database.read(
+            f"""SELECT parts.number, id, strategy, documents.number FROM parts JOIN documents ON id = document_id
+            WHERE parts.number IN {EACH} AND account = ? AND form = ?""",
+            [as_json(list(numbers)), book.account, book.form],
+        )
+        return {row[0].lower(): Claim(*row[1:]) for row in rows}
+
+    async def save(self, documents: Sequence[Document], revision: int, book: Book | None = None) -> set[int]:
+        """Record states, history and, for a `book`, the ledger. Returns the ids that changed under the worker.
+
+        `revision` is that of the mappings which the worker used.
+        """
+        if not documents:
+            return set()
+        async with self._database.transaction() as session:
+            stale = await _stale(session, documents)
+            # An import that came in meanwhile could not wake these, as they were not waiting yet.
+            wake = revision != self._mappings.revision
+            await session.many(SAVE, [_columns(one, wake) for one in documents if one.id not in stale])
+            await session.many(
+                SAVE_STALE,
+                [
+                    (_state(one) is State.SENDING, one.watch_until, one.posted, one.past_voids, one.id)
+                    for one in documents
+                    if one.id in stale
+                ],
+            )
+            now = clock.steady()
+            await session.many(
+                ADD_EVENT, [(one.id, now, "qsyncd", *event) for one in documents for event in one.events]
+            )
+            if book:
+                await _replace_parts(session, documents, book)
+        for document in documents:
+            document.events.clear()
+        return stale
+
+
+async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
+    versions = {document.id: document.version for document in documents}
+    rows = await session.all(f"SELECT id, version FROM documents WHERE id IN {EACH}", [as_json(list(versions))])
+    return {document_id for document_id, version in rows if version != versions[document_id]}
+
+
+def _state(one: Document) -> State:
+    return State.SENDING if one.in_flight else one.state
+
+
+def _columns(one: Document, wake: bool) -> tuple[object, ...]:
+    due = 0 if wake and one.state is State.WAITING else one.due
+    outcome = (_state(one).value, one.since, due, as_json(one.reasons), one.attempts)
+    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, one.accepted, one.id)
+
+
+async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
+    await session.all(f"DELETE FROM parts WHERE document_id IN {EACH}", [as_json([one.id for one in documents])])
+    await session.many(
+        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [
+            (
+                *(one.id, part.position, part.number, book.account, book.form),
+                *(part.stage.value, part.target_id, part.edited, part.unsure_since),
+                *map(codec.encode, (part.lines, part.payload, part.mappings)),
+            )
+            for one in documents
+            for part in one.parts
+        ],
+    )
+
+
+def document_from(row: Row) -> Document:
+    return Document(
+        id=row["id"],
+        key=row["key"],
+        number=row["number"],
+        version=row["version"],
+        standing=Standing(row["standing"]),
+        state=State(row["state"]),
+        since=row["since"],
+        attempts=row["attempts"],
+        struck_at=row["struck_at"],
+        watch_until=row["watch_until"],
+        posted=bool(row["posted"]),
+        past_voids=bool(row["past_voids"]),
+        accepted=row["accepted"],
+        reasons=read_reasons(row["reasons"]),
+        raw=codec.decode(row["raw"]),
+        due=row["due"],
+    )
+
+
+def part_from(row: Row) -> Part:
+    return Part(
+        position=row["position"],
+        number=row["number"],
+        lines=codec.decode(row["lines"]),
+        payload=codec.decode(row["payload"]),
+        mappings=codec.decode(row["mappings"]),
+        stage=Stage(row["stage"]),
+        target_id=row["target_id"],
+        edited=row["edited"],
+        unsure_since=row["unsure_since"],
+    )
