@@ -12,10 +12,10 @@ from qsyncd.errors import ConfigError
 
 def suggest(word: str, known: Iterable[str]) -> str:
     """The nearest right word, as the end of an error message."""
-    names = sorted(known)
+    names = {name.lower(): name for name in sorted(known)}
     if nearest := difflib.get_close_matches(word.lower(), names, n=1, cutoff=0.5):
-        return f'did you mean "{nearest[0]}"?'
-    return f"choose from: {', '.join(names)}" if names else "there are none"
+        return f'did you mean "{names[nearest[0]]}"?'
+    return f"choose from: {', '.join(list(names.values())[:30])}" if names else "there are none"
 
 
 class Strict(BaseModel):

@@ -113,6 +113,9 @@ def _strategy(
     read = validate(reading.spec, transform.read, f"{where}.read")
     write = validate(writing.spec, transform.write, f"{where}.write")
 
+    if writing.numbered and not recipe.number.strip():
+        raise ConfigError(f"{where}.number: is required; it is how a document is found again in the target")
+
     source, target = connections[table.source], connections[table.target]
     form = str(transform.write.get("form") or transform.write.get("table") or "")
     rules = codec.encode([transform.read, recipe.eligible.model_dump()])

@@ -18,6 +18,8 @@ class Role:
 
     spec: type[Strict]
     implementation: str
+    numbered: bool = False
+    """The recipe must give each target document a number."""
 
 
 @dataclass(frozen=True)
@@ -43,14 +45,14 @@ KINDS = {
         kingdee.Settings,
         "kingdee.client:Kingdee",
         Role(kingdee.Read, "kingdee.source:KingdeeSource"),
-        Role(kingdee.Write, "kingdee.target:KingdeeTarget"),
+        Role(kingdee.Write, "kingdee.target:KingdeeTarget", numbered=True),
     ),
     "jushuitan": Kind(
         "jushuitan",
         jushuitan.Settings,
         "jushuitan.client:Jushuitan",
         Role(jushuitan.Read, "jushuitan.source:JushuitanSource"),
-        Role(jushuitan.Write, "jushuitan.target:JushuitanTarget"),
+        Role(jushuitan.Write, "jushuitan.target:JushuitanTarget", numbered=True),
     ),
     "wangdiantong": Kind(
         "wangdiantong",

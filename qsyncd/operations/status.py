@@ -44,7 +44,7 @@ async def health(service: Service) -> Json:
     stuck = [_stuck(one) for one in running.values()]
     troubled = any(stuck) or service.reload_error or any(link.gate.fault for link in service.links.values())
     return {
-        "status": "down" if state_error or all(stuck) else "degraded" if troubled else "ok",
+        "status": "down" if state_error or (stuck and all(stuck)) else "degraded" if troubled else "ok",
         "reload_error": service.reload_error,
         "state_error": state_error,
         "strategies": strategies,

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
+from email.utils import formatdate
 from typing import Any, Self, cast
 
 from aiohttp import web
@@ -114,6 +115,12 @@ class Simulator[B: Alternatives, L: RateLimits](ABC):
         return self._throttle.admit(call.time, self.limits)
 
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        reply = await self._respond(request)
+        if not reply.prepared:
+            reply.headers["Date"] = formatdate(self.clock(), usegmt=True)
+        return reply
+
+    async def _respond(self, request: web.BaseRequest) -> web.StreamResponse:
         try:
             body = await request.content.read()
         except ConnectionError:  # the client died while sending

@@ -6,7 +6,7 @@ import hmac
 
 def sign_qimen(secret: str, parameters: dict[str, str]) -> str:
     text = "".join(name + value for name, value in sorted(parameters.items()) if value)
-    match parameters["sign_method"]:
+    match parameters.get("sign_method", "md5"):
         case "md5":
             return hashlib.md5(f"{secret}{text}{secret}".encode()).hexdigest().upper()
         case method:
