@@ -8,7 +8,7 @@ from qsyncd.codec import Json
 from qsyncd.documents import Standing, State
 from qsyncd.store.database import EACH, Database, Values, as_json
 
-KEYS_PER_PAGE = 1000
+KEYS_PER_PAGE = 200
 ADD_EVENT = "INSERT INTO events (document_id, at, actor, event, detail) VALUES (?, ?, ?, ?, ?)"
 
 ADD = """INSERT INTO documents

@@ -38,6 +38,8 @@ class VirtualLoop(asyncio.SelectorEventLoop):
 
         class Selector(selectors.DefaultSelector):
             def select(self, timeout=None):
+                # Code takes time. If it took none, a wait of a rounding error would never end.
+                loop.elapsed += 1e-6
                 if (events := super().select(0)) or timeout == 0:
                     return events
                 # On a busy machine, the kernel can be a moment late with loopback traffic.
@@ -45,11 +47,10 @@ class VirtualLoop(asyncio.SelectorEventLoop):
                     return events
                 assert timeout is not None, "everything waits, and nothing will happen"
                 assert loop.elapsed < LONGEST_RUN, "it never ends"
-                loop.elapsed += max(timeout, 1e-6)
+                loop.elapsed += timeout
                 return []
 
         super().__init__(Selector())
-        self._clock_resolution = 1e-7
 
     def time(self):
         return self.elapsed
