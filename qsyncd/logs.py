@@ -2,6 +2,7 @@
 
 import logging
 import sys
+from contextlib import suppress
 from enum import StrEnum
 
 import structlog
@@ -12,6 +13,15 @@ class LogFormat(StrEnum):
     AUTO = "auto"
     TEXT = "text"
     JSON = "json"
+
+
+class Writer(structlog.WriteLogger):
+    def msg(self, message: str) -> None:
+        # A full disk or a closed pipe under the log must not stop the work.
+        with suppress(OSError):
+            super().msg(message)
+
+    debug = info = warning = error = msg
 
 
 def configure(log_format: LogFormat, *, verbose: bool) -> None:
@@ -33,7 +43,7 @@ def configure(log_format: LogFormat, *, verbose: bool) -> None:
             renderer,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(logging.DEBUG if verbose else logging.INFO),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: Writer(sys.stderr),
         cache_logger_on_first_use=True,
     )
     # The driver repeats the server's warnings, which quote row values.

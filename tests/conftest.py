@@ -4,7 +4,7 @@ from qsyncd.sandbox import Sandbox
 from tests.support.mariadb import MariaDb
 from tests.support.site import Site
 
-pytest.register_assert_rewrite("tests.support.truth")
+pytest.register_assert_rewrite("tests.support.truth", "tests.simulation.audit")
 
 
 @pytest.fixture

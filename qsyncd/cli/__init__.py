@@ -1,5 +1,6 @@
 """The command line: parse, call, show."""
 
+import io
 import sys
 
 from qsyncd.cli import commands, documents, ledger, mappings
@@ -13,6 +14,9 @@ app.add_typer(ledger.app, name="ledger")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A terminal that cannot show Chinese must not turn finished work into a crash.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="qsyncd")
     except QsyncError as error:

@@ -52,6 +52,8 @@ def load_config(path: Path, *, secrets: bool = True) -> Config:
     strategies: dict[str, Strategy] = {}
     with _collected(faults):
         file = validate(File, content, "")
+        if not file.connections:
+            raise ConfigError("connections: there are none; if the file was being saved, try again")
         overrides = Environment().connections
         for name, table in file.connections.items():
             with _collected(faults):

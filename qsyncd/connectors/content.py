@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal
 from qsyncd.codec import plain
 from qsyncd.connectors.base import Difference
 
+NO_LINE = "no line"
 CENT = Decimal("0.01")
 
 type Totals = Iterable[tuple[tuple[str, ...], Decimal]]
@@ -25,8 +26,8 @@ def compare_totals(what: str, expected: Totals, actual: Totals, *, money: bool =
     return [
         Difference(
             f"{what} of {' / '.join(filter(None, key))}",
-            plain(ours[key]) if key in ours else "no line",
-            plain(theirs[key]) if key in theirs else "no line",
+            plain(ours[key]) if key in ours else NO_LINE,
+            plain(theirs[key]) if key in theirs else NO_LINE,
         )
         for key in ours | theirs
         if ours.get(key) != theirs.get(key)

@@ -112,7 +112,7 @@ def _body(header: list[str], rows: Iterable[tuple[int, Sequence[Any]]]) -> Sheet
 
 
 def _trim(text: str) -> str:
-    return text.strip().strip("\ufeff\u200b").strip()
+    return text.strip().strip("\ufeff\u200b\0").strip()
 
 
 def _text(cell: Any, row: int, index: int) -> str:

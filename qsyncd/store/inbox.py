@@ -90,20 +90,22 @@ class Inbox:
 
     async def watched(self, strategy: str, *, since: float, before: float, most: int) -> AsyncIterator[list[str]]:
         """Keys of documents stored before `before`: all undelivered, and the `most` newest since `since`."""
+        just_read = before, clock.steady()
         for state in (State.PENDING, State.WAITING, State.SENDING, State.DEAD, State.CONFLICT):
             last = 0
             while rows := await self._database.read(
                 """SELECT id, key FROM documents INDEXED BY documents_state
-                WHERE strategy = ? AND state = ? AND id > ? AND received_at < ? ORDER BY id LIMIT ?""",
-                [strategy, state.value, last, before, KEYS_PER_PAGE],
+                WHERE strategy = ? AND state = ? AND id > ? AND received_at NOT BETWEEN ? AND ?
+                ORDER BY id LIMIT ?""",
+                [strategy, state.value, last, *just_read, KEYS_PER_PAGE],
             ):
                 yield [key for _, key in rows]
                 last = rows[-1]["id"]
         rows = await self._database.read(
             """SELECT key FROM documents INDEXED BY documents_received
-            WHERE strategy = ? AND received_at >= ? AND received_at < ? AND state IN ('delivered', 'skipped')
-            ORDER BY received_at DESC LIMIT ?""",
-            [strategy, since, before, most],
+            WHERE strategy = ? AND received_at >= ? AND received_at NOT BETWEEN ? AND ?
+            AND state IN ('delivered', 'skipped') ORDER BY received_at DESC LIMIT ?""",
+            [strategy, since, *just_read, most],
         )
         for start in range(0, len(rows), KEYS_PER_PAGE):
             yield [key for (key,) in rows[start : start + KEYS_PER_PAGE]]

@@ -9,7 +9,7 @@ from datetime import timedelta
 
 import tomli_w
 
-from qsyncd import standalone
+from qsyncd import control, standalone
 from qsyncd.demo import STRATEGIES, as_csv
 from qsyncd.sandbox.retailer import Retailer
 from tests.support.processes import Process
@@ -52,8 +52,8 @@ class Site:
         for name in names or STRATEGIES:
             self.strategies[name] = copy.deepcopy(STRATEGIES[name] | {"start": self.start} | keys)
         self.save()
-        for table, rows in self.retailer.mappings().items() if mapped else ():
-            await self.map(table, *rows)
+        if mapped:
+            await self.map_all(self.retailer.mappings())
 
     def save(self):
         self.path.write_text(tomli_w.dumps(self.config), "utf-8")
@@ -61,11 +61,17 @@ class Site:
     # In this process
 
     async def perform(self, operation, **arguments):
-        return await standalone.perform(self.path, operation, arguments)
+        """As the CLI does it: through the daemon if there is one."""
+        result = await control.call(self.folder / "state", operation, arguments)
+        return result or await standalone.perform(self.path, operation, arguments)
 
     async def map(self, table, *rows):
         content = b64encode(as_csv(list(rows))).decode()
         return await self.perform("mappings.import", table=table, key=[], file_name="a.csv", content=content, actor="t")
+
+    async def map_all(self, tables):
+        for table, rows in tables.items():
+            await self.map(table, *rows)
 
     async def sync(self):
         """The counts that are not zero, over all strategies. Fails if a strategy could not finish."""

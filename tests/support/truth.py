@@ -19,14 +19,18 @@ STORE = {
 
 def expected(site, strategy):
     """By source number: the content of each target document, by target number. Empty if it is not in effect."""
-    if strategy == "other_inbound":
-        return {order["stockin_no"]: _from_wangdiantong(order) for order in site.wangdiantong.stockins()}
-    if strategy == "sales_returns":
-        return {bill["number"]: _from_sales_return(bill) for bill in site.kingdee.bills(SALES_RETURN)}
-    documents = site.jushuitan.purchase_returns()
-    if strategy == "other_outbound":
-        documents = [one for one in site.jushuitan.documents() if one["type"] == "其它出库"]
-    return {str(one["io_id"]): _from_jushuitan(one) for one in documents}
+    records, key = {
+        "other_outbound": (lambda: [one for one in site.jushuitan.documents() if one["type"] == "其它出库"], "io_id"),
+        "purchase_returns": (site.jushuitan.purchase_returns, "io_id"),
+        "other_inbound": (site.wangdiantong.stockins, "stockin_no"),
+        "sales_returns": (lambda: site.kingdee.bills(SALES_RETURN), "number"),
+    }[strategy]
+    return {str(record[key]): parts_of(strategy, record) for record in records()}
+
+
+def parts_of(strategy, record):
+    readers = {"other_inbound": _from_wangdiantong, "sales_returns": _from_sales_return}
+    return readers.get(strategy, _from_jushuitan)(record)
 
 
 def actual(site, strategy):

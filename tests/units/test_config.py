@@ -69,6 +69,7 @@ def load(tmp_path):
         (GOOD + 'number = ""', "returns.number: is required"),
         (GOOD + "header.a" + ".a" * 40 + " = 1", "more than 10 deep"),
         (GOOD + "start = 1", "is not valid TOML: Cannot overwrite a value (at end of document)"),
+        ("", "connections: there are none"),
     ],
     ids=lambda value: value[-40:],
 )

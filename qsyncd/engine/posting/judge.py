@@ -1,11 +1,11 @@
 """Deciding, from the plan, the ledger and the target's report, what each target number needs next."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
 from qsyncd.documents import Part, Reason, Stage
 from qsyncd.engine.posting.job import Action, Job, Move
-from qsyncd.engine.posting.ledger import Sighting
+from qsyncd.engine.posting.ledger import Sighting, adopt
 
 AGREE = "Make the two agree, or accept the difference."
 REPOST = "To send it again, use `documents repost`."
@@ -92,9 +92,7 @@ def _different(job: Job, planned: Part, recorded: Part | None, bill: Bill, diffe
 
 
 def _alike(job: Job, planned: Part, recorded: Part | None, bill: Bill) -> Finding:
-    if recorded is None:
-        job.record(recorded := replace(planned, stage=Stage.SAVED, target_id=bill.id))
-        job.document.events.append(("adopted", f"{planned.number} was already in the target, with the same content"))
+    recorded = recorded or adopt(job, planned, bill)
     if bill.progress is Progress.FINAL:
         recorded.stage = Stage.DONE
         recorded.lines, recorded.mappings = planned.lines, planned.mappings

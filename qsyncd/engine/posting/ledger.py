@@ -1,12 +1,13 @@
 """Bringing a document's ledger in line with what the target reports."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qsyncd import clock
 from qsyncd.connectors.base import Bill, Books, Progress
 from qsyncd.documents import Part, Stage
 from qsyncd.engine.posting.job import Job
+from qsyncd.engine.posting.plan import recognise
 
 TWIN_WATCH = 7 * 86400
 
@@ -55,6 +56,23 @@ def resolve(job: Job, sighting: Sighting, books: Books) -> None:
         if bill and final and not books.differences(part.payload, bill.content):
             part.stage = Stage.DONE
     job.just_written.clear()
+
+
+def adopt(job: Job, part: Part, bill: Bill) -> Part:
+    job.record(adopted := replace(part, stage=Stage.SAVED, target_id=bill.id))
+    job.document.events.append(("adopted", f"{part.number} was already in the target, with the same content"))
+    return adopted
+
+
+def adopt_split_part(job: Job, sighting: Sighting, books: Books) -> bool:
+    """True if the target holds a part that the ledger has lost, so that the plan must be made again."""
+    for number, planned in job.plan.parts.items():
+        live = sighting.live(number, None)
+        unrecorded = len(live) == 1 and not job.recorded(number)
+        if unrecorded and (part := recognise(job.plan, planned, live[0], job.document.parts, books)):
+            adopt(job, part, live[0])
+            return True
+    return False
 
 
 def _claim(job: Job, part: Part, live: list[Bill], books: Books) -> None:

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from qsyncd.connectors.base import Books
+from qsyncd.connectors.base import Bill, Books
+from qsyncd.connectors.content import NO_LINE
 from qsyncd.documents import Document, Part, Reason, Stage, Standing
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.lookups import Finder, Lookups, as_record
@@ -23,6 +24,8 @@ class Plan:
     withdrawn: Reason | None = None
     """Why the target should hold nothing at all."""
     warnings: list[Reason] = field(default_factory=list)
+    splittable: Draft | None = None
+    """The lines, if it depends on when they became good how they are shared among parts."""
 
 
 def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder) -> Plan:
@@ -44,6 +47,7 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
     plan.faults, plan.warnings = draft.header_faults + draft.line_faults, draft.warnings
     if draft.header_faults or (draft.line_faults and not split):
         return plan
+    plan.splittable = draft if split else None
     if not draft.lines and not plan.faults:
         plan.withdrawn = NO_LINES
     try:
@@ -54,6 +58,27 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
         plan.parts.clear()
         plan.faults.append(Reason("invalid", f"The target cannot take it: {error}."))
     return plan
+
+
+def recognise(plan: Plan, planned: Part, bill: Bill, recorded: Sequence[Part], books: Books) -> Part | None:
+    """The part that a bill is, if a lost ledger had split the document otherwise than the plan does."""
+    draft, base = plan.splittable, plan.number
+    if not draft or not base or not books.differences(planned.payload, bill.content):
+        return None
+    placed = {key for part in recorded for key in part.lines}
+
+    def in_the_bill(line: Line) -> bool:
+        differences = books.differences(_part(base, planned.position, [line], draft, books).payload, bill.content)
+        return all(difference.actual != NO_LINE for difference in differences)
+
+    for group in draft.headers:
+        if lines := [
+            line for line in draft.lines if line.group == group and line.key not in placed and in_the_bill(line)
+        ]:
+            part = _part(base, planned.position, lines, draft, books)
+            if not books.differences(part.payload, bill.content):
+                return part
+    return None
 
 
 def _base_number(parts: Sequence[Part]) -> str | None:

@@ -14,7 +14,7 @@ from qsyncd.documents import Document, Reason, Stage, Standing, State
 from qsyncd.engine.posting import outcome
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import judge
-from qsyncd.engine.posting.ledger import Sighting, resolve
+from qsyncd.engine.posting.ledger import Sighting, adopt_split_part, resolve
 from qsyncd.engine.posting.plan import Plan, make_plan
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import HIDDEN
@@ -151,7 +151,7 @@ class Batch:
         ):
             # Now that it is known to be posted, the mappings that it was posted with apply.
             job.plan = self._posting.plan(job.document)
-        if not set(job.numbers) <= set(numbers):
+        if not set(job.numbers) <= set(numbers) or adopt_split_part(job, sighting, self._books):
             self._postpone(job, 0)
             return []
         findings = [judge(job, number, sighting, self._books) for number in job.numbers]
