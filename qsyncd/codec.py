@@ -1,5 +1,6 @@
 """JSON that keeps decimals exact and keys in order, and the values that vendors put in it."""
 
+import re
 from datetime import date, datetime, time
 from decimal import Decimal, InvalidOperation
 from typing import Any
@@ -8,8 +9,17 @@ import msgspec
 
 type Json = dict[str, Any]
 
+# An escaped backslash or a whole surrogate pair, or else half a pair.
+ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
+
 encode = msgspec.json.Encoder(decimal_format="number").encode
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
+
+
+def mended(body: bytes) -> str:
+    """JSON text with U+FFFD for each broken character. A remark that was cut inside an emoji has one."""
+    text = body.decode("utf-8-sig", errors="replace")
+    return ESCAPES.sub(lambda escape: escape[1] or "\ufffd", text) if "\\ud" in text or "\\uD" in text else text
 
 
 def pretty(value: object) -> str:

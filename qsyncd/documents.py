@@ -83,6 +83,8 @@ class Part:
     """The target's edit stamp as we left it. None if the bill is not ours to delete."""
     unsure_since: float | None = None
     """When a write ended whose result has not been seen yet."""
+    adopted: bool = False
+    """It was in the target without the ledger knowing."""
 
 
 @dataclass(slots=True)

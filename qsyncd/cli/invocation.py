@@ -12,7 +12,7 @@ import typer
 
 from qsyncd import codec, control
 from qsyncd.codec import Json
-from qsyncd.config.location import read_config, state_dir
+from qsyncd.config.location import likely_state_dir
 
 NEEDS_A_PERSON, COULD_NOT_RUN = 1, 2
 
@@ -30,7 +30,7 @@ def invoke(context: typer.Context, operation: str, **arguments: Any) -> Json:
 
 
 async def _invoke(path: Path, operation: str, arguments: Json) -> Json:
-    result = await control.call(state_dir(path, read_config(path)), operation, arguments)
+    result = await control.call(likely_state_dir(path), operation, arguments)
     if result is not None:
         return result
     # Imported late: a command that a daemon answers needs none of the engine.

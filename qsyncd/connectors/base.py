@@ -27,6 +27,7 @@ class Position:
 
     watermark: float
     cursor: Json = field(default_factory=dict)
+    start: float = 0
 
 
 @dataclass(slots=True)
@@ -40,6 +41,9 @@ class Source(Protocol):
     def read(self, position: Position) -> AsyncIterator[Page]:
         """Everything changed from `overlap` before the watermark up to now. Repeats are fine."""
 
+    def read_before(self, start: float) -> AsyncIterator[Page]:
+        """Documents from shortly before `start` that, once changed, would not show which side of it they are on."""
+
 
 class QuietSource(ABC):
     """A source in which some changes move no date, so known documents must be read again."""
@@ -49,8 +53,8 @@ class QuietSource(ABC):
         """The documents that still exist."""
 
     @abstractmethod
-    async def shows_anything(self) -> bool:
-        """False if the source looks empty, which is also how lost permission looks."""
+    async def confirms_deletion(self, keys: Sequence[str]) -> bool:
+        """Whether documents that `reread` does not find are really gone. Lost permission looks the same."""
 
 
 class Progress(Enum):
@@ -92,7 +96,7 @@ class Written:
 class Remedy(Enum):
     PERSON = auto()
     RETRY = auto()
-    STOCK = auto()
+    WAIT = auto()
 
 
 @dataclass(slots=True)

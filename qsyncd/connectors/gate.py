@@ -32,6 +32,8 @@ class Gate:
         self.failures = 0
         self.write_failures = 0
         """Counted apart, because a vendor can answer every read while it fails every write."""
+        self.suspects: set[int] = set()
+        """The documents in the writes that have failed since the last one worked."""
         self.last_success: float | None = None
         self.last_write = 0.0
         self.batch_size = settings.batch_size
@@ -83,8 +85,9 @@ class Gate:
         finally:
             self._slots.release()
 
-    def acquit(self) -> None:
+    def acquit(self, culprit: int) -> None:
         """The last write failed because of its document, so the connection is not at fault."""
+        self.suspects.discard(culprit)
         self.failures = self.write_failures = 0
         self.fault = None
         self.paused_until = 0
@@ -122,6 +125,7 @@ class Gate:
         if write:
             self.last_write = self.last_success
             self.write_failures = 0
+            self.suspects.clear()
             self.batch_size = min(self.batch_size + 1 + self.batch_size // 4, self.settings.batch_size)
         # A call that was already on the wire says nothing about a fault that came after it.
         if began >= self._failed_at:
@@ -148,7 +152,9 @@ class Gate:
             self._easing = min(max(self._easing * 2, 0.05), LONGEST_EASING)
         elif write:
             self.batch_size = max(self.batch_size // 2, 1)
-        streak = max(self.failures, self.write_failures if not fault.maybe_done else 0)
+        # While one document alone may be the cause, the others are not kept waiting ever longer.
+        one_suspect = fault.maybe_done and len(self.suspects) < 2
+        streak = self.failures if one_suspect else max(self.failures, self.write_failures)
         self.paused_until = max(self.paused_until, now + self.retry.delay(streak, LONGEST_PAUSE))
         log.warning(
             "connection paused",
@@ -156,6 +162,7 @@ class Gate:
             condition=fault.condition.value,
             reason=str(fault),
             failures=max(self.failures, self.write_failures),
+            max_attempts=self.retry.max_attempts,
             seconds=round(self.paused_until - now, 1),
         )
 

@@ -1,7 +1,9 @@
 """The one HTTP client: limits, time-outs, and what each failure says about the request."""
 
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from email.utils import parsedate_to_datetime
@@ -11,7 +13,7 @@ from urllib.parse import urlencode
 
 import aiohttp
 
-from qsyncd import codec
+from qsyncd import clock, codec
 from qsyncd.connectors.connection import Connection, Memory
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.settings import HttpSettings
@@ -19,6 +21,10 @@ from qsyncd.errors import Condition, Unavailable
 
 LARGEST_REPLY = 64 * 2**20
 LONGEST_MESSAGE = 600
+
+
+class WrongAddress(Unavailable):
+    """The server is there, but has no such call."""
 
 
 @dataclass(slots=True)
@@ -37,7 +43,7 @@ class HttpConnection[S: HttpSettings](Connection[S]):
     def __init__(self, settings: S, gate: Gate, zone: tzinfo, memory: Memory) -> None:
         super().__init__(settings, gate, zone, memory)
         self._tls = self.tls() if settings.url.startswith("https") else True
-        self._vendor_lag = 0.0
+        self._vendor_offset = math.inf
 
     @cached_property
     def session(self) -> aiohttp.ClientSession:
@@ -52,9 +58,13 @@ class HttpConnection[S: HttpSettings](Connection[S]):
         if "session" in vars(self):
             await self.session.close()
 
-    def covered(self, moment: float) -> float:
-        """How far a read up to `moment` really reached, if the vendor's clock is behind ours."""
-        return moment - self._vendor_lag
+    def stopwatch(self) -> Callable[[], float]:
+        """Tells later what time it is now: the earliest that our clock or the vendor's can have meant.
+
+        A watermark must never be ahead of the vendor, whichever clock is wrong or is set meanwhile.
+        """
+        wall, steady = time.time(), clock.steady()
+        return lambda: min(wall, min(time.time(), clock.steady() + self._vendor_offset) - (clock.steady() - steady))
 
     def quote(self, message: object) -> str:
         """The vendor's words, fit for a log: one line, with none of our secrets echoed back."""
@@ -89,7 +99,7 @@ class HttpConnection[S: HttpSettings](Connection[S]):
 
     def parse(self, body: bytes) -> Any:
         try:
-            return codec.decode(body.removeprefix(b"\xef\xbb\xbf"))
+            return codec.decode(codec.mended(body))
         except ValueError, RecursionError:
             # The body is not quoted: half a reply can hold a receiver's name and address.
             raise self.nonsense("something that is not JSON") from None
@@ -105,12 +115,9 @@ class HttpConnection[S: HttpSettings](Connection[S]):
         return Unavailable(f"{self.settings.host} answered with {what}; check url", maybe_done=True)
 
     def _note_clock(self, date: str | None) -> None:
-        try:
-            lag = time.time() - parsedate_to_datetime(date or "").timestamp()
-        except ValueError:
-            return
-        # The header has whole seconds, and takes time to arrive.
-        self._vendor_lag = lag if lag > 5 else 0
+        with suppress(ValueError):
+            # The header has whole seconds, and takes time to arrive.
+            self._vendor_offset = parsedate_to_datetime(date or "").timestamp() + 5 - clock.steady()
 
 
 def _cause(error: aiohttp.ClientConnectorError) -> str:
@@ -127,7 +134,9 @@ def _check_status(status: int, host: str) -> None:
         raise Unavailable(f"{answer}: too many calls", Condition.THROTTLED, maybe_done=True)
     if status in (401, 403):
         raise Unavailable(f"{answer}; check that it admits this machine", Condition.REFUSED, maybe_done=True)
-    raise Unavailable(answer if status >= 500 else f"{answer}; check url", maybe_done=True)
+    if status >= 500:
+        raise Unavailable(answer, maybe_done=True)
+    raise WrongAddress(f"{answer}; check url", maybe_done=True)
 
 
 async def _read(response: aiohttp.ClientResponse, host: str) -> bytes:

@@ -9,8 +9,9 @@ from qsyncd.connectors.base import Record
 from qsyncd.errors import Blocked
 
 # Keeps the set of ids that is held while a window is checked small.
-MOST_PAGES = 40
+MOST_PAGES = 200
 MOST_PASSES = 10
+NARROWEST = 4
 
 type Fetch = Callable[[int, int, int], Awaitable[tuple[list[Record], int]]]
 """From begin, end (both wanted) and a page number from 0, to that page's rows and the window's row count."""
@@ -30,7 +31,7 @@ def windows(watermark: float, overlap: float, longest: int) -> Iterator[tuple[in
             begin = end
     while time.time() - begin > longest:
         yield begin, (begin := begin + longest)
-    yield begin, int(time.time())
+    yield begin, max(begin, int(time.time()))
 
 
 async def scan(fetch: Fetch, begin: int, end: int, page_size: int) -> AsyncIterator[list[Record]]:
@@ -46,7 +47,7 @@ async def scan(fetch: Fetch, begin: int, end: int, page_size: int) -> AsyncItera
         if count <= len(rows):
             return
         pages = math.ceil(count / page_size)
-        if pages <= MOST_PAGES or end - begin < 2:
+        if pages <= MOST_PAGES or end - begin <= NARROWEST:
             known = len(seen)
             for page in reversed(range(pages)):
                 rows, recount = await fetch(begin, end, page)
@@ -54,9 +55,9 @@ async def scan(fetch: Fetch, begin: int, end: int, page_size: int) -> AsyncItera
                 yield rows
             if len(seen) >= recount and (len(seen) == recount == count or len(seen) == known):
                 return
-        if end - begin >= 2:
+        if end - begin > NARROWEST:
             for half in pairwise((begin, (begin + end) // 2, end)):
                 async for rows in scan(fetch, *half, page_size):
                     yield rows
             return
-    raise Blocked(f"the source counts {count} documents in one second but shows only {len(seen)} of them")
+    raise Blocked(f"the source counts {count} documents in a few seconds but shows only {len(seen)} of them")

@@ -44,7 +44,7 @@ class Drain:
             self._holds -= 1
 
     async def one_pass(self, waiting_out: Sequence[State]) -> None:
-        """Deliver until nothing is due, and no document is in one of these states. Raises what stops it."""
+        """Deliver until nothing is due, now or later for documents in these states. Raises what stops it."""
         if self._stop.is_set():
             raise Stopping
         done = asyncio.get_running_loop().create_future()

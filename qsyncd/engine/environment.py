@@ -87,7 +87,8 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "datetime": _time("%Y-%m-%d %H:%M:%S"),
 }
 
-environment = Environment(undefined=ChainableUndefined)
+# Folding constants would double the time that every command takes to load the recipes.
+environment = Environment(undefined=ChainableUndefined, optimized=False)
 environment.filters.update({name: _keeping_gaps(convert) for name, convert in FILTERS.items()})
 environment.policies["truncate.leeway"] = 0
 

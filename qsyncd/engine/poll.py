@@ -40,7 +40,10 @@ class Poll:
         strategy, began, stored_before = self._strategy, time.time(), clock.steady()
         progress = await self._store.strategies.progress(strategy.name)
         self._changed = 0
-        position = Position(progress.watermark or strategy.profile.start, progress.cursor)
+        position = Position(progress.watermark or strategy.profile.start, progress.cursor, strategy.profile.start)
+        if progress.watermark is None and self._posts:
+            async for page in self._source.read_before(strategy.profile.start):
+                await self._receive(page)
         async for page in self._source.read(position):
             await self._receive(page)
         if isinstance(self._source, QuietSource):
@@ -106,7 +109,7 @@ class Poll:
             records = await source.reread(keys)
             await self._receive(Page(records))
             asked += len(keys)
-            absent += set(keys) - {record.key for record in records}
+            absent += sorted(set(keys) - {record.key for record in records})
         vanished = {
             key: known
             for keys in batched(absent, 1000, strict=False)
@@ -116,8 +119,7 @@ class Poll:
         if not vanished:
             return
         many = len(vanished) > max(FEW_DELETIONS, asked * FEW_DELETIONS_SHARE)
-        # Asked after the source is seen to answer, so that permission regained in between deletes nothing.
-        believed = not many and await source.shows_anything() and not await source.reread(list(vanished))
+        believed = not many and await source.confirms_deletion(list(vanished))
         standing = Standing.DELETED if believed else Standing.HIDDEN
         await self._keep(
             [

@@ -34,8 +34,10 @@ class Runner:
         self._store = store
         self._stop = asyncio.Event()
         self._posts = isinstance(target, Books)
-        delivery = Posting(strategy, target, store) if isinstance(target, Books) else Mirroring(strategy, target, store)
-        self.drain = Drain(strategy.name, delivery.deliver, target.gate, store.outbox, self._stop)
+        self._delivery = (
+            Posting(strategy, target, store) if isinstance(target, Books) else Mirroring(strategy, target, store)
+        )
+        self.drain = Drain(strategy.name, self._delivery.deliver, target.gate, store.outbox, self._stop)
         self._poll = Poll(strategy, source, store, posts=self._posts, on_arrival=self.drain.wake)
         self._polling = asyncio.Lock()
         self._polled = asyncio.Event()
@@ -103,7 +105,7 @@ class Runner:
     async def _deliver_all(self) -> None:
         checks = (State.WAITING, State.CONFLICT, State.DELIVERED, State.SKIPPED)
         await self._store.outbox.look_again(self.strategy.name, checks)
-        await self.drain.one_pass(waiting_out=(State.PENDING, State.SENDING))
+        await self.drain.one_pass(waiting_out=(State.PENDING, State.SENDING, State.DEAD))
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
         errand = asyncio.create_task(work)
@@ -160,6 +162,8 @@ class Runner:
         while True:
             await bell.wait()
             bell.clear()
+            if isinstance(self._delivery, Posting) and (until := self._delivery.embargo()):
+                await asyncio.sleep(until - clock.steady())
             # The drain notes its own failure, and the next firing tries again.
             with suppress(Exception):
                 await self.drain.one_pass(waiting_out=[State.SENDING])

@@ -120,6 +120,9 @@ class Transform:
             draft.headers[str(group)] = _tidy_fields(self._recipe.header, values, draft.header_faults)
         misses, used = lookups.collect()
         draft.header_faults = list(dict.fromkeys(draft.header_faults + misses))
+        # A gap in the header's own row, such as the warehouse's, is told once and not for every line.
+        told = {fault.text for fault in draft.header_faults}
+        draft.line_faults = [fault for fault in draft.line_faults if fault.text not in told]
         draft.used |= used
         return draft
 
@@ -140,8 +143,7 @@ class Transform:
         if faults or misses:
             # A check's own words say more than the failure that follows from the same fault.
             faults = [fault for fault in faults if fault.code != "expression"] or faults
-            own = [fault for fault in dict.fromkeys(faults + misses) if fault not in draft.header_faults]
-            draft.line_faults += [_on_line(fault, position) for fault in own]
+            draft.line_faults += [_on_line(fault, position) for fault in dict.fromkeys(faults + misses)]
         elif values is not None:
             key = values["_key"] or position
             draft.lines += [Line(f"{key}/{index}", group, fields, used) for index, fields in enumerate(shares)]

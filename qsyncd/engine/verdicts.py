@@ -19,7 +19,7 @@ WITHDRAWN = {
 }
 HIDDEN = Reason(
     "hidden",
-    "The source no longer shows it, nor many others. Check the user's permissions there. "
+    "The source no longer shows it, and looks as if a permission has been lost. Check the user's permissions there. "
     "If it really was deleted, retry it.",
 )
 

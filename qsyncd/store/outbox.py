@@ -78,6 +78,11 @@ class Outbox:
                 [strategy, as_json(list(states))],
             )
 
+    async def has_conflict(self, strategy: str, code: str) -> bool:
+        sql = """SELECT 1 FROM documents INDEXED BY documents_state
+        WHERE strategy = ? AND state = 'conflict' AND json_extract(reasons, '$[0].code') = ? LIMIT 1"""
+        return bool(await self._database.read(sql, [strategy, code]))
+
     async def claims(self, book: Book, numbers: Iterable[str]) -> dict[str, Claim]:
         """Who holds these target numbers, by number in lower case."""
         rows = await self._database.read(
@@ -137,11 +142,11 @@ def _columns(one: Document, wake: bool) -> tuple[object, ...]:
 async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
     await session.all(f"DELETE FROM parts WHERE document_id IN {EACH}", [as_json([one.id for one in documents])])
     await session.many(
-        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
                 *(one.id, part.position, part.number, book.account, book.form),
-                *(part.stage.value, part.target_id, part.edited, part.unsure_since),
+                *(part.stage.value, part.target_id, part.edited, part.unsure_since, part.adopted),
                 *map(codec.encode, (part.lines, part.payload, part.mappings)),
             )
             for one in documents
@@ -182,4 +187,5 @@ def part_from(row: Row) -> Part:
         target_id=row["target_id"],
         edited=row["edited"],
         unsure_since=row["unsure_since"],
+        adopted=bool(row["adopted"]),
     )

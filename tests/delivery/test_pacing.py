@@ -3,6 +3,7 @@
 import asyncio
 import tracemalloc
 from datetime import datetime
+from itertools import pairwise
 
 from qsyncd.sandbox import CHINA, Line, faults
 from tests.support.scripts import named, on
@@ -48,7 +49,7 @@ async def test_a_slow_poll_does_not_overlap_itself(site):
     await asyncio.sleep(HOUR)
     times = [call.time for call in site.kingdee.calls]
     assert len(times) > 30
-    assert min(later - earlier for earlier, later in zip(times, times[1:], strict=False)) >= 99.9
+    assert min(later - earlier for earlier, later in pairwise(times)) >= 99.9
 
 
 @virtual

@@ -49,8 +49,8 @@ def _audit_books(scenario, clerk, listed):
         if agrees and entry["state"] != "conflict":
             assert entry["state"] in (["delivered"] if found else ["skipped", None]), story
         elif number in clerk.changed:
-            # A withdrawn Kingdee bill, or a part that is no longer wanted, leaves no trace for a new state.
-            traceless = scenario.forgot and clerk.form
+            # An un-audited or deleted Kingdee bill leaves no trace for a state that has forgotten it.
+            traceless = scenario.forgot and clerk.form and not wanted.get(number)
             assert entry["state"] == "conflict" or traceless, f"differs, and is on no list: {story}"
             excused = scenario.forgot or scenario.split or entry["reasons"][0]["code"] == "hidden" if agrees else True
             assert excused, f"a conflict over nothing: {story}"

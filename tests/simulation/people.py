@@ -70,8 +70,8 @@ class Clerk:
         if kind == "line" and len(lines) > 1:
             self.vendor.edit(*name, remove_line=len(lines) - 1)
         elif kind == "line":
-            extra = Line("01.0009", 2, to_warehouse="CK002") if self.form else Line("POT-TEA", 2, price=86)
-            self.vendor.edit(*name, add_line=extra)
+            extra = Line("01.0009", 2, to_warehouse=lines[0].get("to_warehouse") or "")
+            self.vendor.edit(*name, add_line=extra if self.form else Line("POT-TEA", 2, price=86))
         elif kind == "quantity":
             self.vendor.edit(*name, qty={0: int(lines[0]["qty"]) + 1})
         else:

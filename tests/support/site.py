@@ -77,7 +77,8 @@ class Site:
         """The counts that are not zero, over all strategies. Fails if a strategy could not finish."""
         self.save()
         report = await self.perform("sync", names=[])
-        assert [one["error"] for one in report["strategies"].values() if one["error"]] == []
+        errors = [one["error"] for one in report["strategies"].values() if one["error"]]
+        assert not errors, errors
         return totals(report)
 
     async def counts(self):

@@ -20,6 +20,7 @@ import structlog
 
 from qsyncd import daemon
 from qsyncd.config.loader import load_config
+from qsyncd.engine.transform import Transform
 from qsyncd.lifecycle import Signals
 from qsyncd.sandbox import CHINA, Sandbox
 from tests.support.site import Site
@@ -101,9 +102,20 @@ def _virtual(loop):
             # The process never really dies here, so commits need not reach the disk.
             "sqlite3.connect": functools.partial(sqlite3.connect, factory=Unsynced),
             "gc.freeze": lambda: None,
+            "qsyncd.config.loader.Transform": _compiled_once,
         }.items():
             patches.enter_context(mock.patch(target, replacement))
         yield
+
+
+_transforms = {}
+
+
+def _compiled_once(*arguments):
+    """Compiling the same recipes at every restart would be half of a simulation's time."""
+    if (key := repr(arguments)) not in _transforms:
+        _transforms[key] = Transform(*arguments)
+    return _transforms[key]
 
 
 class Unsynced(sqlite3.Connection):

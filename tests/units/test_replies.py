@@ -20,7 +20,11 @@ KEYS = {
     "jushuitan": {"app_key": "k", "access_token": "the-token"},
     "wangdiantong": {"app_key": "k", "sid": "s"},
 }
-QUERIES = {"kingdee": [{"FormId": "F", "FieldKeys": "FID"}], "jushuitan": ["/q", {}], "wangdiantong": ["m", "s", {}]}
+QUERIES = {
+    "kingdee": [{"FormId": "F", "FieldKeys": "FID"}],
+    "jushuitan": ["/q", {"so_ids": ["1"]}],
+    "wangdiantong": ["m", "s", {}],
+}
 
 
 class Response(aiohttp.ClientResponse):

@@ -9,11 +9,12 @@ from datetime import tzinfo
 
 import structlog
 
-from qsyncd import codec
+from qsyncd import clock, codec
 from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
 from qsyncd.connectors.gate import Gate
-from qsyncd.connectors.http import HttpConnection, Request
+from qsyncd.connectors.http import HttpConnection, Request, WrongAddress
+from qsyncd.connectors.jushuitan.blind_spots import BlindSpots
 from qsyncd.connectors.jushuitan.spec import Settings
 from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
 
@@ -21,6 +22,7 @@ log = structlog.get_logger()
 
 PAGE_SIZE = 50
 INOUT_QUERY = "/open/other/inout/query"
+SITE_QUERY = "/open/wms/partner/query"
 MARK = "qsyncd"
 """The label on every document that qsyncd uploads."""
 
@@ -55,18 +57,30 @@ class Jushuitan(HttpConnection[Settings]):
         self._tokens: Json | None = None
         self._renewals = 0
         self._refreshed_at = 0.0
-        self._unknown_statuses: set[tuple[str, str]] = set()
-        self._shows_every_status: set[str] = set()
+        self.blind_spots = BlindSpots(memory, settings.account)
+        self._sub_sites: list[int] = []
+        self._sub_sites_due = 0.0
 
     def secrets(self) -> list[str]:
         tokens = self._tokens or {}
         return super().secrets() + [tokens[name] for name in ("access_token", "refresh_token") if tokens.get(name)]
 
-    def status_filters(self, path: str, statuses: tuple[str, ...]) -> list[str]:
-        """The statuses to ask for by name. A plain query may show only confirmed documents, until seen not to."""
-        if path in self._shows_every_status:
-            return []
-        return [status for status in statuses if (path, status) not in self._unknown_statuses]
+    async def sub_sites(self) -> list[int]:
+        """The sites other than the main one. None, if the application may not list them."""
+
+        async def call() -> list[Json]:
+            try:
+                reply = await self._call(SITE_QUERY, {"page_index": 1, "page_size": 100}, repeatable=True)
+            except (Declined, WrongAddress) as refusal:
+                log.info("sites cannot be listed", connection=self.gate.name, reason=str(refusal))
+                return []
+            return (reply.get("data") or reply).get("datas") or []
+
+        if clock.steady() >= self._sub_sites_due:
+            sites = await self.gate.read(call)
+            self._sub_sites = [int(site["wms_co_id"]) for site in sites if not site.get("is_main")]
+            self._sub_sites_due = clock.steady() + self.settings.overlap / 2
+        return self._sub_sites
 
     async def query(self, path: str, biz: Json, page: int = 0) -> tuple[list[Json], int]:
         """One page of documents, and how many match in all."""
@@ -78,13 +92,12 @@ class Jushuitan(HttpConnection[Settings]):
         try:
             rows, count = await self.gate.read(call)
         except Declined as refusal:
-            # The vendor does not list these two as filters on every query.
-            if biz.get("status") in ("Archive", "Delete") and refusal.code != NO_PERMISSION:
-                self._unknown_statuses.add((path, biz["status"]))
+            # The vendor does not list every status as a filter on every query.
+            if biz.get("status") not in (None, "Cancelled") and refusal.code in (130, BAD_PARAMETER, 170):
+                self.blind_spots.refused_statuses.add((path, biz["status"]))
                 return [], 0
             raise
-        if "status" not in biz and any(row.get("status") not in ("Confirmed", "Archive") for row in rows):
-            self._shows_every_status.add(path)
+        await self.blind_spots.learn(path, biz, rows)
         return rows, count
 
     def _page(self, reply: Json, page: int) -> tuple[list[Json], int]:
@@ -157,8 +170,11 @@ class Jushuitan(HttpConnection[Settings]):
         token = str(self._tokens.get("refresh_token") or "")
         try:
             await self._obtain("refreshToken", {"grant_type": "refresh_token", "refresh_token": token, "scope": "all"})
-        except Declined as refusal:
-            log.warning("token not refreshed", connection=self.gate.name, reason=refusal.message)
+        except (Declined, Unavailable) as refusal:
+            # The code for a dead refresh token is unknown, and may be one that means bad credentials.
+            if isinstance(refusal, Unavailable) and refusal.condition is not Condition.REFUSED:
+                raise
+            log.warning("token not refreshed", connection=self.gate.name, reason=str(refusal))
             return False
         return True
 
@@ -197,7 +213,9 @@ class Jushuitan(HttpConnection[Settings]):
             return dict(reply)
         message = self.quote(reply.get("msg"))
         if code in (199, 200):
-            raise Unavailable(f"Jushuitan limits our calls ({message})", Condition.THROTTLED, wait=1)
+            raise Unavailable(
+                f"Jushuitan limits our calls ({message})", Condition.THROTTLED, wait=1 if code == 199 else 5
+            )
         check = CHECKS.get(code)
         if code == BAD_PARAMETER and "验证失败" in message:
             check = CHECKS[180] if "timestamp" in message else "check app_key"

@@ -7,13 +7,19 @@ from functools import partial
 
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Page, Position, Record
+from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import INOUT_QUERY, MARK, PAGE_SIZE, Jushuitan
 from qsyncd.connectors.jushuitan.spec import Read
 from qsyncd.connectors.windows import scan, windows
 
 PATHS = {"other_inout": INOUT_QUERY, "purchase_returns": "/open/purchaseout/query"}
 LONGEST_WINDOW = 7 * 86400 - 60
+DRAFT_WINDOWS = 2
 LATER_STATUSES = ("Archive", "Cancelled", "Delete")
+DRAFT_STATUSES = {
+    "other_inout": ("WaitConfirm", "Confirming", "OuterConfirming"),
+    "purchase_returns": ("Creating", "WaitConfirm", "Confirming"),
+}
 
 type Marks = list[tuple[int, int]]
 """The highest row version that had been read by each of some recent times."""
@@ -22,8 +28,8 @@ type Marks = list[tuple[int, int]]
 class JushuitanSource:
     def __init__(self, jushuitan: Jushuitan, spec: Read) -> None:
         self._jushuitan = jushuitan
+        self._spec = spec
         self._path = PATHS[spec.documents]
-        self._sites: list[Json] = [{"wms_co_id": site} for site in spec.sites if self._path == INOUT_QUERY]
 
     async def read(self, position: Position) -> AsyncIterator[Page]:
         """Follow the row version `ts` where rows have one, and windows of modified time otherwise.
@@ -31,35 +37,40 @@ class JushuitanSource:
         A slow transaction can surface below the cursor, so it starts from where it stood `overlap`
         before the watermark. Until it has stood that long, windows cover the gap.
         """
-        began, overlap = time.time(), self._jushuitan.settings.overlap
+        began, overlap = self._jushuitan.stopwatch(), self._jushuitan.settings.overlap
         marks: Marks = [(at, version) for at, version in position.cursor.get("marks", [])]
-        ripe = [mark for mark in marks if mark[0] <= min(position.watermark, began) - overlap]
+        ripe = [mark for mark in marks if mark[0] <= min(position.watermark, began()) - overlap]
         marks = marks[max(len(ripe) - 1, 0) :]
         highest = max((version for _, version in marks), default=0)
-        versioned = True
+        versioned = self._path == INOUT_QUERY
 
         if marks:
             async for records in self._from_version(marks[0][1]):
                 versioned = versioned and all(record.raw.get("ts") for record in records)
                 highest = max(highest, _highest_version(records))
                 yield Page(records)
-        plain: list[Json] = [] if ripe and versioned else [{}]
+        by_window = not (ripe and versioned)
 
         for begin, end in windows(position.watermark, overlap, LONGEST_WINDOW):
-            async for records in self._window(begin, end, plain + self._sites):
+            async for records in self._window(begin, end, whole=by_window):
                 versioned = versioned and all(record.raw.get("ts") for record in records)
                 # Rows that a filter showed may be ahead of others that the cursor has yet to reach.
-                highest = max(highest, _highest_version(records)) if plain else highest
+                highest = max(highest, _highest_version(records)) if by_window else highest
                 yield Page(records)
-            if end < began - 1:
-                yield Page([], Position(max(end, min(position.watermark, began)), position.cursor))
+            if position.watermark < end < began() - 1:
+                yield Page([], Position(end, position.cursor))
 
-        reached = self._jushuitan.covered(began)
-        if highest and versioned and self._path == INOUT_QUERY:
-            marks = [mark for mark in marks if mark[0] < int(reached)] + [(int(reached), highest)]
-            yield Page([], Position(reached, {"marks": marks}))
-        else:
-            yield Page([], Position(reached))
+        now = int(self._jushuitan.stopwatch()())
+        marks = [mark for mark in marks if mark[0] < now] + [(now, highest)]
+        yield Page([], Position(began(), {"marks": marks} if highest and versioned else {}))
+
+    async def read_before(self, start: float) -> AsyncIterator[Page]:
+        """Drafts: if confirming one leaves its date alone, it would pass for a document from before `start`."""
+        end = int(min(start, time.time()))
+        for begin in range(end - DRAFT_WINDOWS * LONGEST_WINDOW, end, LONGEST_WINDOW):
+            for status in DRAFT_STATUSES[self._spec.documents]:
+                async for records in self._scan({"status": status}, begin, begin + LONGEST_WINDOW):
+                    yield Page(records)
 
     async def _from_version(self, version: int) -> AsyncIterator[list[Record]]:
         while True:
@@ -70,14 +81,26 @@ class JushuitanSource:
                 return
             version = _highest_version(records)
 
-    async def _window(self, begin: int, end: int, queries: list[Json]) -> AsyncIterator[list[Record]]:
-        for query in queries:
-            async for records in scan(partial(self._fetch, query), begin, end, PAGE_SIZE):
+    async def _window(self, begin: int, end: int, *, whole: bool) -> AsyncIterator[list[Record]]:
+        """The window, or after the cursor only what that may have left out."""
+        if whole:
+            async for records in self._scan({}, begin, end):
                 yield records
-        for status in self._jushuitan.status_filters(self._path, LATER_STATUSES):
-            for site in [{}, *self._sites]:
-                async for records in scan(partial(self._fetch, site | {"status": status}), begin, end, PAGE_SIZE):
-                    yield records
+        sites: list[Json] = [{"wms_co_id": site} for site in await self._hidden_sites()]
+        statuses = await self._jushuitan.blind_spots.statuses(self._path, Mode.CHANGES, LATER_STATUSES)
+        for query in sites + [site | {"status": status} for status in statuses for site in [{}, *sites]]:
+            async for records in self._scan(query, begin, end):
+                yield records
+
+    async def _hidden_sites(self) -> list[int]:
+        blind_spots = self._jushuitan.blind_spots
+        if self._path != INOUT_QUERY or await blind_spots.shows_every_site(self._path, Mode.CHANGES):
+            return []
+        sites = self._spec.sites or await self._jushuitan.sub_sites()
+        return [site for site in sites if await blind_spots.hides(self._path, Mode.CHANGES, site)]
+
+    def _scan(self, query: Json, begin: int, end: int) -> AsyncIterator[list[Record]]:
+        return scan(partial(self._fetch, query), begin, end, PAGE_SIZE)
 
     async def _fetch(self, query: Json, begin: int, end: int, page: int) -> tuple[list[Record], int]:
         # Whether a window includes its ends is unknown, so it is a second wider on each side.

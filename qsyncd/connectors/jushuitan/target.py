@@ -8,6 +8,7 @@ from qsyncd import codec
 from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy, Wanted, Written
 from qsyncd.connectors.content import compare_fields, compare_totals
+from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import (
     INOUT_QUERY,
     MARK,
@@ -45,7 +46,6 @@ class JushuitanTarget(Books):
     def __init__(self, jushuitan: Jushuitan, spec: Write) -> None:
         self.gate = jushuitan.gate
         self._jushuitan = jushuitan
-        self._sites_in_plain_query: set[object] = {None}
 
     def pack(self, lines: Sequence[Json]) -> list[list[int]]:
         merged: dict[tuple[str, str], list[int]] = {}
@@ -91,18 +91,21 @@ class JushuitanTarget(Books):
         """A plain query may hide other sites and statuses, so what it does not show is asked for by name."""
         numbers = {one.number for one in wanted}
         rows = await self._search(numbers, {})
-        self._sites_in_plain_query.update(row.get("wms_co_id") for row in rows)
         missing = numbers - {row.get("so_id") for row in rows}
-        by_site: dict[object, set[str]] = {}
+        blind_spots = self._jushuitan.blind_spots
+        by_site: dict[int | None, set[str]] = {}
         for one in wanted:
             for site in [payload.get("wms_co_id") for payload in one.payloads] or [None]:
                 if one.number in missing:
-                    by_site.setdefault(None if site in self._sites_in_plain_query else site, set()).add(one.number)
+                    hidden = site and await blind_spots.hides(INOUT_QUERY, Mode.NUMBERS, int(site))
+                    by_site.setdefault(site if hidden else None, set()).add(one.number)
+        statuses = await blind_spots.statuses(INOUT_QUERY, Mode.NUMBERS, OTHER_STATUSES)
         for site, unseen in by_site.items():
             where = {"wms_co_id": site} if site else {}
-            statuses = [{"status": status} for status in self._jushuitan.status_filters(INOUT_QUERY, OTHER_STATUSES)]
-            for query in [{}, *statuses] if site else statuses:
-                rows += await self._search(unseen, where | query)
+            if site:
+                rows += await self._search(unseen, where)
+            for status in statuses:
+                rows += await self._search(unseen, where | {"status": status})
         return list({bill.id: bill for bill in map(_bill, rows)}.values())
 
     async def _search(self, numbers: set[str], query: Json) -> list[Json]:
@@ -175,7 +178,7 @@ def _refusal(declined: Declined) -> Refusal:
         return Refusal(Remedy.PERSON, "unknown_code", advice, message, maybe_done=True)
     if "暂存位中不存在商品" in message:
         advice = "Jushuitan has too little stock for it. It goes by itself when the stock is there."
-        return Refusal(Remedy.STOCK, "stock", advice, message, maybe_done=True)
+        return Refusal(Remedy.WAIT, "stock", advice, message, maybe_done=True)
     # A refused upload may still leave an unconfirmed document behind.
     advice = "Jushuitan refused it. Mend the cause, and retry."
     return Refusal(Remedy.PERSON, "refused", advice, f"{message} (code {declined.code})", maybe_done=True)

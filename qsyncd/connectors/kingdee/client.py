@@ -35,7 +35,7 @@ class Kingdee(HttpConnection[Settings]):
             reply = await self._call("ExecuteBillQuery", {"data": data}, repeatable=True)
             if status := Status.of(reply):
                 message = self.quote(status.message)
-                if status.code in (replies.EXCEPTION, replies.DATABASE_FAILURE) and "不存在" not in message:
+                if status.crashed:
                     raise VendorCrash(f"Kingdee failed on a query: {message}")
                 raise Blocked(f"Kingdee refuses to read {data['FormId']}: {message}")
             width = data["FieldKeys"].count(",") + 1
@@ -45,13 +45,16 @@ class Kingdee(HttpConnection[Settings]):
 
         return await self.gate.read(call)
 
-    async def operate(self, operation: str, form: str, data: Json) -> Status:
+    async def operate(self, operation: str, form: str, data: Json, *, alone: bool) -> Status:
         """Make one write. It is never repeated here: only a look-up can say whether that is safe."""
 
         async def call() -> Status:
             status = Status.of(await self._call(operation, {"formid": form, "data": data}, repeatable=False))
             if status is None:
                 raise self.nonsense("no status")
+            # In a batch it may be one bill's doing, which sending them singly shows.
+            if alone and status.crashed:
+                raise VendorCrash(f"Kingdee failed ({self.quote(status.message)})")
             return status
 
         return await self.gate.once(call, write=True)

@@ -25,7 +25,7 @@ MEANINGS = (
     ),
     (
         ("更新库存", "可发量不足"),
-        Remedy.STOCK,
+        Remedy.WAIT,
         "stock",
         "Kingdee has too little stock for it. It goes by itself when the stock is there.",
     ),
@@ -77,14 +77,22 @@ class Status:
         return "; ".join(str(error.get("Message")) for error in self.errors)
 
     @property
+    def crashed(self) -> bool:
+        explained = any(phrase in self.message for phrases, *_ in MEANINGS for phrase in phrases)
+        return self.code in (EXCEPTION, DATABASE_FAILURE) and not explained and not self.succeeded
+
+    @property
     def login_lost(self) -> bool:
         return self.code == LOGIN_LOST or "会话信息已丢失" in self.message
 
 
 def refusal(message: str, code: int) -> Refusal:
+    if code == NO_PERMISSION:
+        advice = "The Kingdee user lacks a permission for it. It goes by itself once that is granted."
+        return Refusal(Remedy.WAIT, "permission", advice, message)
     for phrases, remedy, name, advice in MEANINGS:
         if any(phrase in message for phrase in phrases):
             return Refusal(remedy, name, advice, message)
-    if code in (EXCEPTION, DATABASE_FAILURE, LOCKED):
-        return Refusal(Remedy.RETRY, "vendor_error", "Kingdee failed on this bill.", message)
+    if code == LOCKED:
+        return Refusal(Remedy.RETRY, "locked", "Kingdee has the bill locked.", message)
     return Refusal(Remedy.PERSON, "refused", "Kingdee refused it. Mend the cause, and retry.", message)

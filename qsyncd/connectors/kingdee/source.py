@@ -1,7 +1,7 @@
 """Any Kingdee form as a source."""
 
-import time
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 from itertools import batched
 
 from qsyncd.connectors.base import Page, Position, QuietSource, Record
@@ -9,6 +9,10 @@ from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, literal
 from qsyncd.connectors.kingdee.spec import Read
 from qsyncd.errors import Blocked
+
+APPROVED = "FApproveDate"
+# Older bills are in closed periods.
+STILL_EDITABLE = 62 * 86400
 
 
 class KingdeeSource(QuietSource):
@@ -20,16 +24,23 @@ class KingdeeSource(QuietSource):
         self._line = {"id": self._form.line_id} | spec.line
 
     async def read(self, position: Position) -> AsyncIterator[Page]:
-        began = time.time()
-        since = min(position.watermark, began) - self._kingdee.settings.overlap
+        began = self._kingdee.stopwatch()
+        since = min(position.watermark, began()) - self._kingdee.settings.overlap
         found = False
-        async for ids in self._changed_since(since):
+        async for page in self._pages(partial(self._changed_since, since, position.start)):
             found = True
-            for batch in batched(ids, BILLS_PER_QUERY, strict=False):
-                yield Page(await self._fetch(batch))
+            yield page
         # Lost permission looks like an empty form. The watermark waits, so that nothing is passed over.
-        if found or await self.shows_anything():
-            yield Page([], Position(self._kingdee.covered(began)))
+        if found or await self._shows_anything():
+            yield Page([], Position(began()))
+
+    async def read_before(self, start: float) -> AsyncIterator[Page]:
+        """Approved bills: to edit one is to un-audit it, which erases when it was first approved."""
+        first, last = (literal(self._kingdee.wall_clock(moment)) for moment in (start - STILL_EDITABLE, start))
+        if APPROVED in self._spec.changed:
+            between = f"{APPROVED} >= {first} and {APPROVED} < {last}"
+            async for page in self._pages(lambda: between if self._form.has(APPROVED) else "FID = 0"):
+                yield page
 
     async def reread(self, keys: Sequence[str]) -> list[Record]:
         records = []
@@ -37,21 +48,34 @@ class KingdeeSource(QuietSource):
             records += await self._fetch(batch)
         return records
 
-    async def shows_anything(self) -> bool:
+    async def confirms_deletion(self, keys: Sequence[str]) -> bool:
+        # Read again after that answer, so that permission regained in between deletes nothing.
+        return await self._shows_anything() and not await self.reread(keys)
+
+    async def _shows_anything(self) -> bool:
         return await anext(self._form.ids("FID > 0", limit=1), None) is not None
 
-    async def _changed_since(self, since: float) -> AsyncIterator[list[int]]:
+    def _changed_since(self, since: float, start: float) -> str:
         # Approval moves only its own date, so both are asked about.
-        moment = literal(self._kingdee.wall_clock(since))
-        while dates := [key for key in self._spec.changed if self._form.has(key)]:
+        clock, changed = self._kingdee.wall_clock, self._spec.changed
+        terms = [f"{key} >= {literal(clock(since))}" for key in changed if self._form.has(key)]
+        if len(terms) < len(changed):
+            # Without one of those dates, every bill of the last weeks may have changed.
+            terms.append(f"FDate >= {literal(clock(max(start, since - STILL_EDITABLE))[:10] + ' 00:00:00')}")
+        return " or ".join(terms)
+
+    async def _pages(self, where: Callable[[], str]) -> AsyncIterator[Page]:
+        """`where` is asked again when the server turns out to lack a key in it."""
+        while True:
+            condition = where()
             try:
-                async for ids in self._form.ids(" or ".join(f"{key} >= {moment}" for key in dates)):
-                    yield ids
+                async for ids in self._form.ids(condition):
+                    for batch in batched(ids, BILLS_PER_QUERY, strict=False):
+                        yield Page(await self._fetch(batch))
                 return
             except Blocked as error:
-                if not self._form.learn_absence(error) or all(map(self._form.has, dates)):
+                if not self._form.learn_absence(error) or where() == condition:
                     raise
-        raise Blocked(f"{self._spec.form} has none of the dates in read.changed; name one that moves on a save")
 
     async def _fetch(self, ids: Sequence[int]) -> list[Record]:
         header = [*self._header.values(), *self._spec.changed]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy, Wanted, Written
+from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Wanted, Written
 from qsyncd.connectors.kingdee import content, replies
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.query import Form, Rows, among
@@ -74,11 +74,10 @@ class KingdeeTarget(Books):
     async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]:
         numbers, models = list(payloads), list(payloads.values())
         # Without IsVerifyBaseDataField, Kingdee drops a line whose code it does not know and saves the rest.
-        data = {"IsVerifyBaseDataField": True, **self._prompts}
-        if len(models) == 1:
-            status = await self._kingdee.operate("Save", self._spec.form, data | {"Model": models[0]})
-        else:
-            status = await self._kingdee.operate("BatchSave", self._spec.form, data | {"Model": models})
+        data: Json = {"IsVerifyBaseDataField": True, **self._prompts}
+        alone = len(models) == 1
+        data["Model"] = models[0] if alone else models
+        status = await self._kingdee.operate("Save" if alone else "BatchSave", self._spec.form, data, alone=alone)
         outcomes: dict[str, Written | Refusal] = dict(self._refusals(status, numbers))
         for position, saved in enumerate(status.successes):
             number = str(saved.get("Number"))
@@ -102,18 +101,14 @@ class KingdeeTarget(Books):
 
     async def _step(self, operation: str, bills: Sequence[Bill], options: Json) -> dict[str, Refusal]:
         data = {"Ids": ",".join(bill.id for bill in bills), **options}
-        status = await self._kingdee.operate(operation, self._spec.form, data)
+        status = await self._kingdee.operate(operation, self._spec.form, data, alone=len(bills) == 1)
         return self._refusals(status, [bill.number for bill in bills])
 
     def _refusals(self, status: Status, numbers: list[str]) -> dict[str, Refusal]:
         """Only a bill sent alone is blamed: in a batch, one bill's fault can fail the others."""
         if status.succeeded or len(numbers) > 1:
             return {}
-        message = self._kingdee.quote(status.message)
-        if status.code == replies.NO_PERMISSION:
-            advice = "The Kingdee user lacks a permission for this bill. Grant it, and retry."
-            return {numbers[0]: Refusal(Remedy.RETRY, "permission", advice, message)}
-        return {numbers[0]: replies.refusal(message, status.code)}
+        return {numbers[0]: replies.refusal(self._kingdee.quote(status.message), status.code)}
 
 
 def _filter(wanted: Sequence[Wanted]) -> str:

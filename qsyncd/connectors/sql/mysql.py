@@ -98,7 +98,7 @@ class MySql(Connection[MySqlSettings], Database):
             host=settings.host,
             port=settings.port,
             user=settings.user,
-            password=settings.password.get_secret_value(),
+            password=settings.password.get_secret_value().encode(),
             database=settings.database,
             charset="utf8mb4",
             ssl=self._tls,

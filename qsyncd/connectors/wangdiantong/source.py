@@ -1,6 +1,5 @@
 """Wangdiantong's stock-in documents as a source."""
 
-import time
 from collections.abc import AsyncIterator
 from functools import partial
 from itertools import product
@@ -23,13 +22,18 @@ class WangdiantongSource:
         self._page_size = min(wangdiantong.settings.batch_size, LARGEST_PAGE)
 
     async def read(self, position: Position) -> AsyncIterator[Page]:
-        began = time.time()
+        began = self._wangdiantong.stopwatch()
         for begin, end in windows(position.watermark, self._wangdiantong.settings.overlap, LONGEST_WINDOW):
             # The query takes one type and one status at a time.
             for order_type, status in product(self._spec.order_types, self._spec.statuses):
                 async for records in scan(partial(self._fetch, order_type, status), begin, end, self._page_size):
                     yield Page(records)
-            yield Page([], Position(self._wangdiantong.covered(min(max(end, position.watermark), began))))
+            yield Page([], Position(min(max(end, position.watermark), began())))
+
+    async def read_before(self, start: float) -> AsyncIterator[Page]:
+        """Nothing: `check_time` always tells."""
+        return
+        yield
 
     async def _fetch(self, order_type: int, status: int, begin: int, end: int, page: int) -> tuple[list[Record], int]:
         parameters = {

@@ -5,13 +5,13 @@ from enum import Enum
 
 from qsyncd.connectors.base import Bill, Refusal, Wanted
 from qsyncd.documents import Document, Part, Stage
-from qsyncd.engine.posting.plan import Plan
+from qsyncd.engine.posting.plan import Plan, part_number
 
 
 class Action(Enum):
-    REMOVE = "remove"
+    REMOVE = "take back"
     CREATE = "create"
-    ADVANCE = "advance"
+    ADVANCE = "move on"
 
 
 @dataclass(slots=True)
@@ -42,6 +42,7 @@ class Job:
     """If one of these moves is needed again, it did not work, and this is why."""
     just_written: set[str] = field(default_factory=set)
     """Numbers whose bills we changed since the last look-up."""
+    others_numbers: set[str] = field(default_factory=set)
 
     def recorded(self, number: str) -> Part | None:
         return next((part for part in self.document.parts if part.number == number), None)
@@ -64,7 +65,17 @@ class Job:
         # With a lost ledger, the target may hold a document that has since been voided.
         if self.plan.withdrawn and self.plan.number:
             numbers.append(self.plan.number)
+        if (beyond := self.number_beyond) and beyond not in self.others_numbers:
+            numbers.append(beyond)
         return list(dict.fromkeys(numbers))
+
+    @property
+    def number_beyond(self) -> str | None:
+        """Whoever wrote an adopted part may have written more parts than the document has now."""
+        parts = self.document.parts
+        if self.document.posted or not self.plan.number or not any(part.adopted for part in parts):
+            return None
+        return part_number(self.plan.number, 1 + max(part.position for part in (*parts, *self.plan.parts.values())))
 
     def wanted(self) -> list[Wanted]:
         wanted = []

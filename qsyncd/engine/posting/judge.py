@@ -9,6 +9,7 @@ from qsyncd.engine.posting.ledger import Sighting, adopt
 
 AGREE = "Make the two agree, or accept the difference."
 REPOST = "To send it again, use `documents repost`."
+RENUMBERED = "renumbered"
 MOST_DIFFERENCES = 10
 
 
@@ -41,7 +42,7 @@ def judge(job: Job, number: str, sighting: Sighting, books: Books) -> Finding:
         recorded.target_id, recorded.edited = bill.id, None
     if recorded and recorded.stage is not Stage.DONE and bill.number.strip().lower() != number.lower():
         return Reason(
-            "renumbered",
+            RENUMBERED,
             f"The target saved {number} as {bill.number}. Without its own number a document cannot be kept from "
             f"doubling: let the form keep the number it is given, and delete {bill.number}. {REPOST}",
         )

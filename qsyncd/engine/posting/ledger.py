@@ -59,7 +59,7 @@ def resolve(job: Job, sighting: Sighting, books: Books) -> None:
 
 
 def adopt(job: Job, part: Part, bill: Bill) -> Part:
-    job.record(adopted := replace(part, stage=Stage.SAVED, target_id=bill.id))
+    job.record(adopted := replace(part, stage=Stage.SAVED, target_id=bill.id, adopted=True))
     job.document.events.append(("adopted", f"{part.number} was already in the target, with the same content"))
     return adopted
 

@@ -10,7 +10,7 @@ from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import Finding, Unsure
 from qsyncd.engine.verdicts import capped, conclude, hold
 
-LONGEST_STOCK_CHECK = 900
+LONGEST_WAIT = 900
 LONGEST_CHECK = 6 * 3600
 
 
@@ -28,10 +28,13 @@ def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: floa
         part for part in unsure if (part.number, Action.CREATE, "") in job.setbacks and part.stage is Stage.UNKNOWN
     ]
 
-    if moves and not exhausted:
+    if document.state is State.DEAD and not conflicts and (unsure or any(m.action is Action.CREATE for m in moves)):
+        # It was refused, and is only being checked for having landed all the same.
+        document.due = None
+    elif moves and not exhausted:
         # Lines may move between parts, so old bills go before new ones come.
         return [move for move in moves if move.action is Action.REMOVE] or moves
-    if unsure and len(refused) < len(unsure):
+    elif unsure and len(refused) < len(unsure):
         _await_settle(job, min(part.unsure_since or 0 for part in unsure), retry, settle)
     elif conflicts:
         conflict(document, conflicts + job.plan.faults, retry)
@@ -42,6 +45,8 @@ def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: floa
         _give_up(document, document.reasons)
     else:
         finish(job, retry)
+    if unsure and document.state is State.DEAD:
+        document.due = min(part.unsure_since or 0 for part in unsure) + settle
     return []
 
 
@@ -67,6 +72,12 @@ def conflict(document: Document, reasons: list[Reason], retry: Retry) -> None:
         return
     conclude(document, State.CONFLICT, reasons)
     document.due = _next_check(document, retry, LONGEST_CHECK)
+
+
+def wait(document: Document, reasons: list[Reason], retry: Retry) -> None:
+    """For something that only the target can show, such as stock."""
+    conclude(document, State.WAITING, reasons)
+    document.due = _next_check(document, retry, LONGEST_WAIT)
 
 
 def _await_settle(job: Job, since: float, retry: Retry, settle: float) -> None:
@@ -100,9 +111,8 @@ def _set_back(job: Job, move: Move, refusal: Refusal, retry: Retry) -> None:
             f"{move.part.number} no longer matches the source, and the target would not take it back. Delete it there."
         )
         conflict(document, [Reason("withdrawn", text, vendor=refusal.message)], retry)
-    elif refusal.remedy is Remedy.STOCK:
-        conclude(document, State.WAITING, reasons)
-        document.due = _next_check(document, retry, LONGEST_STOCK_CHECK)
+    elif refusal.remedy is Remedy.WAIT:
+        wait(document, reasons, retry)
     else:
         conclude(document, State.DEAD, reasons)
 

@@ -81,6 +81,10 @@ def recognise(plan: Plan, planned: Part, bill: Bill, recorded: Sequence[Part], b
     return None
 
 
+def part_number(base: str, position: int) -> str:
+    return base if position == 1 else f"{base}-{position}"
+
+
 def _base_number(parts: Sequence[Part]) -> str | None:
     """A document keeps the number that it was first sent under."""
     if not parts:
@@ -111,7 +115,7 @@ def _share_out(draft: Draft, books: Books, fixed: Sequence[Part]) -> dict[int, l
 
 
 def _part(base: str, position: int, lines: list[Line], draft: Draft, books: Books) -> Part:
-    number = base if position == 1 else f"{base}-{position}"
+    number = part_number(base, position)
     payload = books.payload(number, draft.headers[lines[0].group], [line.fields for line in lines])
     used = draft.used | {key: rows for line in lines for key, rows in line.used.items()}
     return Part(position, number, [line.key for line in lines], payload, as_record(used))

@@ -8,17 +8,17 @@ from itertools import batched
 import structlog
 
 from qsyncd import clock
-from qsyncd.connectors.base import Books, Refusal, Remedy, Written
+from qsyncd.connectors.base import Books, Refusal, Written
 from qsyncd.connectors.gate import stop_signal
 from qsyncd.documents import Document, Reason, Stage, Standing, State
-from qsyncd.engine.posting import outcome
+from qsyncd.engine.posting import answers, outcome
 from qsyncd.engine.posting.job import Action, Job, Move
-from qsyncd.engine.posting.judge import judge
+from qsyncd.engine.posting.judge import RENUMBERED, judge
 from qsyncd.engine.posting.ledger import Sighting, adopt_split_part, resolve
 from qsyncd.engine.posting.plan import Plan, make_plan
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import HIDDEN
-from qsyncd.errors import Blocked, Stopping, Unavailable, VendorCrash
+from qsyncd.errors import Blocked, Stopping, Unavailable
 from qsyncd.store import Store
 from qsyncd.store.outbox import Book
 
@@ -26,7 +26,10 @@ log = structlog.get_logger()
 
 # Enough to withdraw, delete, save, submit and approve, each in a batch and then alone.
 MOST_ROUNDS = 12
-NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", "The target took the request but did not carry it out.", "")
+RENUMBERING = Reason(
+    "renumbering",
+    "The target has replaced the number of an earlier document, so nothing new is sent. Resolve that conflict.",
+)
 NEW_STATE = Reason(
     "new_state",
     "The state directory is new, restored or was not closed cleanly, so an earlier write may still be on its way. "
@@ -101,8 +104,11 @@ class Batch:
         """Close the jobs that need no look-up, or must not have one yet."""
         numbers = [number for job in self._open.values() for number in job.numbers]
         claims = await self._outbox.claims(self._posting.book, numbers)
+        renumbering = await self._outbox.has_conflict(self._posting.strategy.name, RENUMBERED)
         for job in list(self._open.values()):
             document = job.document
+            if (beyond := job.number_beyond) and beyond.lower() in claims:
+                job.others_numbers.add(beyond)
             rivals = [
                 Reason(
                     "claimed",
@@ -117,6 +123,8 @@ class Batch:
                 outcome.finish(job, self._retry)
             elif rivals:
                 outcome.conflict(document, rivals, self._retry)
+            elif renumbering and job.plan.parts and not document.parts:
+                outcome.wait(document, [RENUMBERING], self._retry)
             elif until := self._posting.embargo():
                 self._postpone(job, until, [NEW_STATE])
             else:
@@ -151,10 +159,12 @@ class Batch:
         ):
             # Now that it is known to be posted, the mappings that it was posted with apply.
             job.plan = self._posting.plan(job.document)
-        if not set(job.numbers) <= set(numbers) or adopt_split_part(job, sighting, self._books):
+        replanned = not set(job.numbers) <= set(numbers) or adopt_split_part(job, sighting, self._books)
+        findings = [] if replanned else [judge(job, number, sighting, self._books) for number in job.numbers]
+        if replanned or not set(job.numbers) <= set(numbers):
+            # It now concerns numbers that were neither reserved nor looked up.
             self._postpone(job, 0)
             return []
-        findings = [judge(job, number, sighting, self._books) for number in job.numbers]
         moves = outcome.next_moves(job, findings, self._retry, self._books.gate.settings.settle)
         if not moves:
             self._close(job)
@@ -164,7 +174,8 @@ class Batch:
         groups: dict[tuple[object, ...], list[Move]] = {}
         for move in moves:
             groups.setdefault((*move.key[1:], move.alone), []).append(move)
-        for group in groups.values():
+        # A document that has broken a call before goes last, so that it holds up no other.
+        for group in sorted(groups.values(), key=lambda group: group[0].alone):
             limit = self._books.create_limit if group[0].action is Action.CREATE else self._books.step_limit
             yield from map(list, batched(group, 1 if group[0].alone else limit, strict=False))
 
@@ -175,14 +186,14 @@ class Batch:
         if not (moves := await self._record_intent(chunk)):
             return True
         try:
-            answers = await self._call(moves)
+            replies = await self._call(moves)
         except (Unavailable, Blocked, Stopping) as fault:
-            self._unanswered(moves, fault)
+            answers.unanswered(moves, fault, self._books.gate)
             if not isinstance(fault, Unavailable) or self._books.gate.exhausted:
                 raise
             return False
         for move in moves:
-            self._answered(move, answers.get(move.part.number), alone=len(moves) == 1)
+            answers.answered(move, replies.get(move.part.number), alone=len(moves) == 1)
         return True
 
     async def _record_intent(self, chunk: list[Move]) -> list[Move]:
@@ -197,7 +208,7 @@ class Batch:
             try:
                 await self._save([move.job for move in moves], unless_stale=moves)
             except Exception:
-                self._take_back(moves)
+                answers.take_back(moves)
                 raise
         return [move for move in moves if move.job.document.id in self._open]
 
@@ -206,51 +217,6 @@ class Batch:
             return await self._books.create({move.part.number: move.part.payload for move in moves})
         step = self._books.advance if moves[0].action is Action.ADVANCE else self._books.remove
         return dict(await step([move.bill for move in moves if move.bill]))
-
-    def _answered(self, move: Move, answer: Written | Refusal | None, *, alone: bool) -> None:
-        job, part = move.job, move.part
-        job.just_written.add(part.number)
-        said = answer.message if isinstance(answer, Refusal) else f"id {answer.id}" if answer else ""
-        job.document.events.append((move.action.value, " ".join(filter(None, (*move.key[::2], said)))))
-        if isinstance(answer, Written):
-            part.stage, part.target_id, part.unsure_since = Stage.SAVED, answer.id, clock.steady()
-            return
-        if answer or alone:
-            job.setbacks[move.key] = answer or NO_EFFECT
-        else:
-            job.tried_in_batch.add(move.key)
-        if answer and answer.maybe_done and move.action is Action.CREATE:
-            part.stage, part.unsure_since = Stage.UNKNOWN, clock.steady()
-        elif answer or move.action is Action.CREATE:
-            # The call is over, so the next look-up shows all that it did.
-            self._take_back([move])
-
-    def _unanswered(self, moves: list[Move], fault: Exception) -> None:
-        if not (isinstance(fault, Unavailable) and fault.maybe_done):
-            self._take_back(moves)
-            return
-        now, gate = clock.steady(), self._books.gate
-        for move in moves:
-            document = move.job.document
-            if move.action is Action.CREATE:
-                move.part.stage, move.part.unsure_since = Stage.UNKNOWN, now
-            move.job.just_written.add(move.part.number)
-            document.events.append(("unanswered", f"{move.action.value} {move.part.number}: {fault}"))
-            document.reasons = [Reason("unanswered", "A write went unanswered.", vendor=str(fault))]
-            # The document is blamed only when it was alone, and the target is seen to take others.
-            others_went = document.struck_at is not None and gate.last_write > document.struck_at
-            if len(moves) == 1 and (others_went or isinstance(fault, VendorCrash)):
-                document.attempts += 1
-                gate.acquit()
-            document.struck_at = document.struck_at or now
-
-    def _take_back(self, moves: list[Move]) -> None:
-        """Undo the intent of writes that certainly did not happen."""
-        for move in moves:
-            if move.action is Action.CREATE:
-                move.job.forget(move.part)
-            elif move.action is Action.REMOVE:
-                move.part.stage = Stage.SAVED
 
     def _close(self, job: Job) -> None:
         job.document.in_flight = False
@@ -275,7 +241,7 @@ class Batch:
         documents = {job.document.id: job.document for job in (*self._closed, *jobs)}
         stale = await self._outbox.save(list(documents.values()), self._revision, self._posting.book)
         self._closed.clear()
-        self._take_back([move for move in unless_stale if move.job.document.id in stale])
+        answers.take_back([move for move in unless_stale if move.job.document.id in stale])
         for job in jobs:
             if job.document.id in stale:
                 self._postpone(job, 0)

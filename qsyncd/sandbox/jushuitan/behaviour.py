@@ -47,7 +47,7 @@ class Behaviour(Alternatives):
     status_omitted: Literal["all", "confirmed"] = either("all", "confirmed")
     archive_filter_refused: bool = either(False, True)
     oversized_page: Literal["cut", "refuse"] = either("cut", "refuse")
-    site_omitted: Literal["all", "main"] = "all"  # for windows and ids; the cursor takes no site
+    site_omitted: Literal["all", "main"] = either("all", "main")  # for windows and ids; the cursor takes no site
     io_ids_need_window: bool = False
 
     # Replies

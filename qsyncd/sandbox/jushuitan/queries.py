@@ -135,3 +135,12 @@ class _Query:
         if rows or self._behaviour.empty_page != "absent":
             page["datas"] = rows if rows or self._behaviour.empty_page == "list" else None
         return {"data": page} if self._behaviour.envelope == "data" else page
+
+
+def query_sites(merchant: Merchant, biz: Json) -> Json:
+    """All on one page: no sample merchant has more sites than a page holds."""
+    sites = [
+        {"wms_co_id": site, "co_id": merchant.main_site, "name": name, "is_main": site == merchant.main_site}
+        for site, name in merchant.sites.items()
+    ]
+    return {"data": {"datas": sites if biz.get("page_index", 1) == 1 else [], "has_next": False}}

@@ -63,6 +63,7 @@ CREATE TABLE parts (
     target_id    TEXT,
     edited       TEXT,
     unsure_since REAL,
+    adopted      INTEGER NOT NULL,
     lines        BLOB NOT NULL,
     payload      BLOB NOT NULL,
     mappings     BLOB NOT NULL,

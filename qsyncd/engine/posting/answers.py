@@ -1,0 +1,73 @@
+"""What the answer to a write, or the lack of one, means for the ledger and for a document's attempts."""
+
+from collections.abc import Sequence
+
+from qsyncd import clock
+from qsyncd.connectors.base import Refusal, Remedy, Written
+from qsyncd.connectors.gate import Gate
+from qsyncd.documents import Document, Reason, Stage
+from qsyncd.engine.posting.job import Action, Move
+from qsyncd.errors import Unavailable, VendorCrash
+
+NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", "The target took the request but did not carry it out.", "")
+
+
+def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> None:
+    job, part = move.job, move.part
+    job.just_written.add(part.number)
+    said = answer.message if isinstance(answer, Refusal) else f"id {answer.id}" if answer else ""
+    job.document.events.append(("refused" if isinstance(answer, Refusal) else "asked", _told(move, said)))
+    if isinstance(answer, Written):
+        part.stage, part.target_id, part.unsure_since = Stage.SAVED, answer.id, clock.steady()
+        return
+    if answer or alone:
+        job.setbacks[move.key] = answer or NO_EFFECT
+    else:
+        job.tried_in_batch.add(move.key)
+    if answer and answer.maybe_done and move.action is Action.CREATE:
+        part.stage, part.unsure_since = Stage.UNKNOWN, clock.steady()
+    elif answer or move.action is Action.CREATE:
+        # The call is over, so the next look-up shows all that it did.
+        take_back([move])
+
+
+def unanswered(moves: Sequence[Move], fault: Exception, gate: Gate) -> None:
+    if not (isinstance(fault, Unavailable) and fault.maybe_done):
+        take_back(moves)
+        return
+    now = clock.steady()
+    for move in moves:
+        document = move.job.document
+        if move.action is Action.CREATE:
+            move.part.stage, move.part.unsure_since = Stage.UNKNOWN, now
+        move.job.just_written.add(move.part.number)
+        document.events.append(("unanswered", _told(move, str(fault))))
+        document.reasons = [Reason("unanswered", "A write went unanswered.", vendor=str(fault))]
+        if len(moves) == 1 and _to_blame(document, fault, gate):
+            # Its first failure now counts as well.
+            document.attempts = max(document.attempts, 1) + 1
+            gate.acquit(document.id)
+        else:
+            gate.suspects.add(document.id)
+        document.struck_at = document.struck_at or now
+
+
+def _to_blame(document: Document, fault: Unavailable, gate: Gate) -> bool:
+    """It has failed again while no other fails, and the target has taken others or its own code broke on it."""
+    if document.struck_at is None or gate.suspects - {document.id}:
+        return False
+    return gate.last_write > document.struck_at or isinstance(fault, VendorCrash)
+
+
+def take_back(moves: Sequence[Move]) -> None:
+    """Undo the intent of writes that certainly did not happen."""
+    for move in moves:
+        if move.action is Action.CREATE:
+            move.job.forget(move.part)
+        elif move.action is Action.REMOVE:
+            move.part.stage = Stage.SAVED
+
+
+def _told(move: Move, outcome: str) -> str:
+    status = f", which was {move.bill.status}" if move.bill else ""
+    return f"to {move.action.value} {move.part.number}{status}" + (f": {outcome}" if outcome else "")
