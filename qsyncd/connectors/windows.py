@@ -60,4 +60,6 @@ async def scan(fetch: Fetch, begin: int, end: int, page_size: int) -> AsyncItera
                 async for rows in scan(fetch, *half, page_size):
                     yield rows
             return
-    raise Blocked(f"the source counts {count} documents in a few seconds but shows only {len(seen)} of them")
+    # Rows can keep arriving only in the newest window, which the next poll reads again.
+    if len(seen) < recount:
+        raise Blocked(f"the source counts {recount} documents in a few seconds but shows only {len(seen)} of them")

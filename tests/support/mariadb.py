@@ -13,7 +13,7 @@ from asyncmy.cursors import DictCursor
 
 from tests.support.programs import program
 
-PASSWORD = "maria-pass-7391"
+PASSWORD = "maria-密码-7391"
 
 
 def free_port():
@@ -68,8 +68,9 @@ class MariaDb:
 
 
 async def connect(table):
-    keys = ("host", "port", "user", "password", "database")
-    return await asyncmy.connect(**{key: table[key] for key in keys if key in table}, autocommit=True)
+    keys = ("host", "port", "user", "database")
+    where = {key: table[key] for key in keys if key in table}
+    return await asyncmy.connect(**where, password=PASSWORD.encode(), autocommit=True)
 
 
 async def query(table, sql):

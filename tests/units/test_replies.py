@@ -108,3 +108,8 @@ async def test_a_ban_is_waited_out():
     with pytest.raises(Unavailable) as error:
         await query("wangdiantong", payload={"error_response": ban})
     assert error.value.wait == 71
+
+
+async def test_a_remark_cut_inside_an_emoji_does_not_spoil_the_page():
+    body = rb'[["gift \ud83d"], ["\ud83d\ude00 \\ud83d"], ["' + "张".encode()[:2] + b'"]]'
+    assert await query("kingdee", body=body) == [["gift \ufffd"], ["😀 \\ud83d"], ["\ufffd"]]
