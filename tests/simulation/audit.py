@@ -51,7 +51,9 @@ def _audit_books(scenario, clerk, listed):
         elif number in clerk.changed:
             # An un-audited or deleted Kingdee bill leaves no trace for a state that has forgotten it.
             traceless = scenario.forgot and clerk.form and not wanted.get(number)
-            assert entry["state"] == "conflict" or traceless, f"differs, and is on no list: {story}"
+            # Jushuitan may refuse the number of a draft that qsyncd had to void.
+            refused = entry["state"] == "dead" and f"[{number}" in entry["reason"]
+            assert entry["state"] == "conflict" or traceless or refused, f"differs, and is on no list: {story}"
             excused = scenario.forgot or scenario.split or entry["reasons"][0]["code"] == "hidden" if agrees else True
             assert excused, f"a conflict over nothing: {story}"
         else:

@@ -35,7 +35,8 @@ class BlindSpots:
         learnt = dict(shown)
         if "status" not in biz and any(row.get("status") not in ("Confirmed", "Archive") for row in rows):
             learnt["every_status"] = True
-        if "wms_co_id" not in biz:
+        # The cursor takes no site, so it says nothing about the queries that do.
+        if "wms_co_id" not in biz and "start_ts" not in biz:
             learnt["sites"] = sorted(
                 {*shown["sites"], *(int(row["wms_co_id"]) for row in rows if row.get("wms_co_id"))}
             )

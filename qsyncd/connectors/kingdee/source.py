@@ -26,21 +26,26 @@ class KingdeeSource(QuietSource):
     async def read(self, position: Position) -> AsyncIterator[Page]:
         began = self._kingdee.stopwatch()
         since = min(position.watermark, began()) - self._kingdee.settings.overlap
-        found = False
-        async for page in self._pages(partial(self._changed_since, since, position.start)):
-            found = True
-            yield page
-        # Lost permission looks like an empty form. The watermark waits, so that nothing is passed over.
-        if found or await self._shows_anything():
-            yield Page([], Position(began()))
+        # Lost permission looks like an empty form, and can begin or end in mid-poll. The watermark
+        # moves only if bills were visible on both sides of a scan that missed none.
+        for seen_before in (False, True):
+            found, whole = False, True
+            async for ids in self._ids(partial(self._changed_since, since, position.start)):
+                yield Page(records := await self._fetch(ids))
+                found, whole = True, whole and len(records) == len(ids)
+            if not whole or ((found or not seen_before) and not await self._shows_anything()):
+                return
+            if found or seen_before:
+                yield Page([], Position(began()))
+                return
 
     async def read_before(self, start: float) -> AsyncIterator[Page]:
         """Approved bills: to edit one is to un-audit it, which erases when it was first approved."""
         first, last = (literal(self._kingdee.wall_clock(moment)) for moment in (start - STILL_EDITABLE, start))
         if APPROVED in self._spec.changed:
             between = f"{APPROVED} >= {first} and {APPROVED} < {last}"
-            async for page in self._pages(lambda: between if self._form.has(APPROVED) else "FID = 0"):
-                yield page
+            async for ids in self._ids(lambda: between if self._form.has(APPROVED) else "FID = 0"):
+                yield Page(await self._fetch(ids))
 
     async def reread(self, keys: Sequence[str]) -> list[Record]:
         records = []
@@ -64,14 +69,14 @@ class KingdeeSource(QuietSource):
             terms.append(f"FDate >= {literal(clock(max(start, since - STILL_EDITABLE))[:10] + ' 00:00:00')}")
         return " or ".join(terms)
 
-    async def _pages(self, where: Callable[[], str]) -> AsyncIterator[Page]:
+    async def _ids(self, where: Callable[[], str]) -> AsyncIterator[Sequence[int]]:
         """`where` is asked again when the server turns out to lack a key in it."""
         while True:
             condition = where()
             try:
                 async for ids in self._form.ids(condition):
                     for batch in batched(ids, BILLS_PER_QUERY, strict=False):
-                        yield Page(await self._fetch(batch))
+                        yield batch
                 return
             except Blocked as error:
                 if not self._form.learn_absence(error) or where() == condition:

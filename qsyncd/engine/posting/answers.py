@@ -26,7 +26,10 @@ def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> No
         job.tried_in_batch.add(move.key)
     if answer and answer.maybe_done and move.action is Action.CREATE:
         part.stage, part.unsure_since = Stage.UNKNOWN, clock.steady()
-    elif answer or move.action is Action.CREATE:
+    elif answer and move.action is Action.REMOVE and job.document.struck_at is None:
+        # Refused, and no earlier try can still land.
+        part.stage = Stage.SAVED
+    else:
         # The call is over, so the next look-up shows all that it did.
         take_back([move])
 
@@ -60,12 +63,10 @@ def _to_blame(document: Document, fault: Unavailable, gate: Gate) -> bool:
 
 
 def take_back(moves: Sequence[Move]) -> None:
-    """Undo the intent of writes that certainly did not happen."""
+    """Undo the intent of creates that certainly did not happen."""
     for move in moves:
         if move.action is Action.CREATE:
             move.job.forget(move.part)
-        elif move.action is Action.REMOVE:
-            move.part.stage = Stage.SAVED
 
 
 def _told(move: Move, outcome: str) -> str:
