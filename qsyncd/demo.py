@@ -1,8 +1,6 @@
 """The real daemon, with all five recipes, against the simulated vendors."""
 
 import asyncio
-import csv
-import io
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -17,6 +15,7 @@ from qsyncd import daemon, standalone
 from qsyncd.codec import Json
 from qsyncd.config.loader import load_config
 from qsyncd.lifecycle import Signals
+from qsyncd.operations.sheet_writer import Table, as_csv
 from qsyncd.sandbox import Sandbox
 from qsyncd.sandbox.retailer import Retailer
 
@@ -85,16 +84,10 @@ async def _site() -> AsyncIterator[tuple[Path, Retailer]]:
             config = Path(folder, "config.toml")
             await asyncio.to_thread(config.write_text, tomli_w.dumps(content), "utf-8")
             for table, rows in retailer.mappings().items():
-                upload = {"table": table, "key": [], "file_name": f"{table}.csv", "actor": "demo"}
+                upload = {"table": table, "file_name": f"{table}.csv", "actor": "demo"}
                 await standalone.perform(
-                    config, "mappings.import", upload | {"content": b64encode(as_csv(rows)).decode()}
+                    config,
+                    "mappings.import",
+                    upload | {"content": b64encode(as_csv(Table(list(rows[0]), rows))).decode()},
                 )
             yield config, retailer
-
-
-def as_csv(rows: list[dict[str, str]]) -> bytes:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(dict.fromkeys(column for row in rows for column in row)))
-    writer.writeheader()
-    writer.writerows(rows)
-    return text.getvalue().encode()

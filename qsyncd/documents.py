@@ -1,11 +1,14 @@
 """A source document on its way to a target, and the ledger of what was written for it."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 import msgspec
 
 from qsyncd.codec import Json
+
+MOST_REASONS = 50
 
 
 class State(StrEnum):
@@ -44,6 +47,29 @@ class Standing(StrEnum):
     """The recipe's eligibility rules fail on it."""
 
 
+class Gap(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A look-up that a mapping table could not answer."""
+
+    table: str
+    where: tuple[tuple[str, str], ...]
+    columns: tuple[str, ...] = ()
+    """Those that are empty or ambiguous, if there is a row."""
+    label: str = ""
+    """The source's name for the code."""
+
+
+def rank_gaps(held: Iterable[tuple[int, Gap]]) -> list[tuple[Gap, int]]:
+    """One gap for each look-up, with how many of these documents it holds up; the most first."""
+    merged: dict[object, tuple[Gap, set[int]]] = {}
+    for document, gap in held:
+        known, documents = merged.setdefault((gap.table, gap.where), (gap, set()))
+        documents.add(document)
+        columns = tuple(dict.fromkeys(known.columns + gap.columns))
+        merged[gap.table, gap.where] = Gap(gap.table, gap.where, columns, known.label or gap.label), documents
+    counted = [(gap, len(documents)) for gap, documents in merged.values()]
+    return sorted(counted, key=lambda pair: (-pair[1], pair[0].table, pair[0].where))
+
+
 class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     """Why a document is where it is."""
 
@@ -52,10 +78,16 @@ class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     line: int | None = None
     vendor: str | None = None
     """The vendor's own words."""
+    gap: Gap | None = None
 
     def __str__(self) -> str:
         where = f"Line {self.line}: " if self.line else ""
         return where + self.text + (f" [{self.vendor}]" if self.vendor else "")
+
+
+def summarize(reasons: Sequence[Reason]) -> str:
+    more = f" And {len(reasons) - MOST_REASONS} more." if len(reasons) > MOST_REASONS else ""
+    return " ".join(map(str, reasons[:MOST_REASONS])) + more
 
 
 class Stage(StrEnum):
@@ -83,6 +115,8 @@ class Part:
     """The target's edit stamp as we left it. None if the bill is not ours to delete."""
     unsure_since: float | None = None
     """When a write ended whose result has not been seen yet."""
+    lands_by: float = 0
+    """When our last write to it was over, at the latest."""
     adopted: bool = False
     """It was in the target without the ledger knowing."""
 
@@ -92,24 +126,24 @@ class Document:
     id: int
     key: str
     number: str
-    version: int
-    """Rises when the source or a person changes the document, so that a worker's stale view is noticed."""
-    standing: Standing
-    state: State
-    since: float
-    attempts: int
-    struck_at: float | None
-    """When a write first went unanswered. From then on the document is sent alone."""
-    watch_until: float | None
-    """Until when to keep looking for a twin."""
-    posted: bool
-    """It has been whole in the target, so further lines are a change and not a further part."""
-    past_voids: bool
-    """Voided bills with its number are accounted for, and no obstacle to a new one."""
-    accepted: str | None
-    """The conflict that a person accepted."""
-    reasons: list[Reason]
     raw: Json
+    standing: Standing
+    version: int = 0
+    """Rises when the source or a person changes the document, so that a worker's stale view is noticed."""
+    state: State = State.PENDING
+    since: float = 0
+    attempts: int = 0
+    struck_at: float | None = None
+    """When its writes began to go unanswered. Until one works, the document is sent alone."""
+    watch_until: float | None = None
+    """Until when to keep looking for a bill that seemed absent."""
+    posted: bool = False
+    """It has been whole in the target, so further lines are a change and not a further part."""
+    past_voids: bool = False
+    """Voided bills with its number are accounted for, and no obstacle to a new one."""
+    accepted: str | None = None
+    """The conflict that a person accepted."""
+    reasons: list[Reason] = field(default_factory=list)
     due: float | None = None
     in_flight: bool = False
     """A worker is writing it, so it is stored as `sending` whatever its last verdict was."""

@@ -51,10 +51,10 @@ class Unavailable(QsyncError):
 
 
 class LoginExpired(Unavailable):
-    """A write was turned away before it ran, and the login has been renewed. Once, that needs no pause."""
+    """A write met an expired login, which has been renewed. It presumably did not run. Once, that needs no pause."""
 
     def __init__(self, message: str) -> None:
-        super().__init__(message, Condition.REFUSED)
+        super().__init__(message, Condition.REFUSED, maybe_done=True)
 
 
 class VendorCrash(Unavailable):

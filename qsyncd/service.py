@@ -4,30 +4,26 @@ import asyncio
 from collections import defaultdict, deque
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
 
 import structlog
 
+from qsyncd import wiring
 from qsyncd.config.loader import Config
-from qsyncd.connectors import registry
-from qsyncd.connectors.connection import Connection
-from qsyncd.connectors.gate import Gate
+from qsyncd.connectors.settings import Retry
 from qsyncd.engine.runner import Runner
-from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.timetable import Timetable
 from qsyncd.errors import StateError
 from qsyncd.store import Store, open_store
+from qsyncd.wiring import Link
 
 log = structlog.get_logger()
-
-type Link = Connection[Any]
 
 
 @dataclass
 class Running:
     runner: Runner
-    links: tuple[Link, Link]
+    links: list[Link]
     task: asyncio.Task[None]
 
 
@@ -40,6 +36,7 @@ class Service:
         self.running: dict[str, Running] = {}
         self.links: dict[str, Link] = {}
         self.reload_error: str | None = None
+        store.mappings.on_change = self.wake
         self._retiring: list[Running] = []
         self._closing: set[asyncio.Task[None]] = set()
         # The vendor's minute does not start again when qsyncd does.
@@ -48,14 +45,14 @@ class Service:
     async def apply(self, config: Config, names: Collection[str]) -> None:
         """Run these strategies as `config` has them. If it raises, nothing has changed."""
         strategies = [config.strategies[name] for name in names]
-        used = dict.fromkeys(name for strategy in strategies for name in (strategy.source, strategy.target))
+        used = dict.fromkeys(name for strategy in strategies for name in strategy.connections)
         links = {name: self._link(name, config) for name in used}
-        fresh: list[tuple[Runner, tuple[Link, Link]]] = []
+        fresh: list[tuple[Runner, list[Link]]] = []
         for strategy in strategies:
-            pair, old = (links[strategy.source], links[strategy.target]), self.running.get(strategy.name)
-            if not old or (old.runner.strategy, old.links) != (strategy, pair):
+            own, old = [links[name] for name in strategy.connections], self.running.get(strategy.name)
+            if not old or (old.runner.strategy, old.links) != (strategy, own):
                 await self.store.strategies.check(strategy.profile)
-                fresh.append((self._runner(strategy, *pair), pair))
+                fresh.append((wiring.runner_of(strategy, links, self.store), own))
         if not self.running and not self._retiring:
             for runner, _ in fresh:
                 await runner.activate(config.strategies)
@@ -65,13 +62,24 @@ class Service:
         kept = set(names) - {runner.strategy.name for runner, _ in fresh}
         self._retire([name for name in self.running if name not in kept], links)
         self.config = config
-        for runner, pair in fresh:
-            self.running[runner.strategy.name] = Running(runner, pair, self._start(runner))
+        for runner, own in fresh:
+            self.running[runner.strategy.name] = Running(runner, own, self._start(runner))
+
+    @asynccontextmanager
+    async def trial(self, config: Config) -> AsyncIterator[dict[str, Link]]:
+        """Connections for looking only. They share the quotas, but give up soon and pause no running strategy."""
+        hasty = replace(config, retry=Retry(max_attempts=3, first_delay=min(config.retry.first_delay, 0.5)))
+        links = {name: wiring.connect(name, hasty, self.store, self.recent_calls[name]) for name in config.connections}
+        try:
+            yield links
+        finally:
+            for link in links.values():
+                await link.close()
 
     def wake(self) -> None:
-        """A person has made documents due."""
+        """Documents may have become due."""
         for running in self.running.values():
-            running.runner.drain.wake()
+            running.runner.wake()
 
     async def stop(self, grace: float | None = None) -> None:
         """Let writes in flight finish. Those cut off after `grace` seconds are resolved at the next start."""
@@ -89,25 +97,7 @@ class Service:
         settings, old = config.connections[name], self.links.get(name)
         if old and (old.settings, old.gate.retry, old.zone) == (settings, config.retry, config.zone):
             return old
-        gate = Gate(name, settings, config.retry, self.recent_calls[name])
-        link: Link = registry.load(registry.KINDS[settings.kind].connection)(
-            settings, gate, config.zone, self.store.memory
-        )
-        return link
-
-    def _runner(self, strategy: Strategy, reading: Link, writing: Link) -> Runner:
-        source, target = (
-            registry.KINDS[reading.settings.kind].source,
-            registry.KINDS[writing.settings.kind].target,
-        )
-        assert source
-        assert target
-        return Runner(
-            strategy,
-            registry.load(source.implementation)(reading, strategy.read),
-            registry.load(target.implementation)(writing, strategy.write),
-            self.store,
-        )
+        return wiring.connect(name, config, self.store, self.recent_calls[name])
 
     def _start(self, runner: Runner) -> asyncio.Task[None]:
         """It waits for its former self, which may have had another name. No other strategy is held up."""

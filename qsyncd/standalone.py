@@ -1,6 +1,7 @@
 """Running one operation in this process, when no daemon is there to take it."""
 
 import asyncio
+from contextlib import nullcontext
 from functools import partial
 from pathlib import Path
 
@@ -21,7 +22,10 @@ async def perform(path: Path, operation: str, arguments: Json) -> Json:
             async with open_service(config) as service:
                 if delivers:
                     return await _sync(service, arguments)
-                return await operations.perform(service, operation, arguments)
+                # Others need not wait for a command that calls the vendors.
+                serving = control.serve(config.state_dir, partial(operations.perform, service))
+                async with serving if operation in ("check", "preview") else nullcontext():
+                    return await operations.perform(service, operation, arguments)
         except Busy:
             # The holder is a short command, or a daemon that is just starting or stopping.
             if (result := await control.call(config.state_dir, operation, arguments)) is not None:

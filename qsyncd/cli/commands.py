@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+from datetime import datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +10,14 @@ from typing import Annotated
 import typer
 
 from qsyncd import logs
-from qsyncd.cli import views
-from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, group, invoke, report
+from qsyncd.cli import files, setup_views, views
+from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, Overwrite, group, invoke, report
 from qsyncd.codec import Json
 from qsyncd.logs import LogFormat
 
 app = group("Moves stock documents between Jushuitan, Wangdiantong, Kingdee and MySQL, exactly once.")
+
+Chosen = Annotated[list[str] | None, typer.Argument(help="All, if none is named.")]
 
 
 def _print_version(asked: bool) -> None:
@@ -60,7 +63,36 @@ def init(context: typer.Context) -> None:
     """Write a starting config, and empty mapping sheets."""
     from qsyncd.operations.starter import write_starter
 
-    views.starter(write_starter(context.obj))
+    setup_views.starter(write_starter(context.obj))
+
+
+@app.command()
+def check(context: typer.Context, strategies: Chosen = None, as_json: AsJson = False) -> None:
+    """Try the credentials, field keys and mapped codes against the live systems. Nothing is written."""
+    result = invoke(context, "check", names=strategies or [])
+    report(result, as_json, setup_views.check)
+    if result["problems"]:
+        raise typer.Exit(NEEDS_A_PERSON)
+
+
+@app.command()
+def preview(
+    context: typer.Context,
+    strategy: str,
+    limit: Annotated[int, typer.Option(min=1, max=100_000, help="The most documents to try.")] = 20,
+    numbers: Annotated[list[str] | None, typer.Option("--number", help="Only this one. Can be repeated.")] = None,
+    since: Annotated[datetime | None, typer.Option("--from", help="Read from this day, not from start.")] = None,
+    missing: Annotated[Path | None, typer.Option(help="Write the missing codes to this .xlsx or .csv.")] = None,
+    overwrite: Overwrite = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show what would be sent for real documents, or why they would be held. Nothing is written."""
+    chosen = {"limit": limit, "numbers": numbers or [], "since": since and since.isoformat()}
+    workbook = files.is_workbook(missing, overwrite=overwrite)
+    result = invoke(context, "preview", strategy=strategy, workbook=workbook, **chosen)
+    report(files.download(result, missing), as_json, setup_views.preview)
+    if result.get("held"):
+        raise typer.Exit(NEEDS_A_PERSON)
 
 
 @app.command()
@@ -80,11 +112,7 @@ def run(context: typer.Context) -> None:
 
 
 @app.command()
-def sync(
-    context: typer.Context,
-    strategies: Annotated[list[str] | None, typer.Argument(help="All, if none is named.")] = None,
-    as_json: AsJson = False,
-) -> None:
+def sync(context: typer.Context, strategies: Chosen = None, as_json: AsJson = False) -> None:
     """Poll now, then deliver until all that is left needs a person."""
     _conclude(invoke(context, "sync", names=strategies or []), as_json)
 

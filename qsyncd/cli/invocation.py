@@ -17,6 +17,7 @@ from qsyncd.config.location import likely_state_dir
 NEEDS_A_PERSON, COULD_NOT_RUN = 1, 2
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the file if it is there.")]
 Strategies = Annotated[list[str] | None, typer.Option("--strategy", "-s", help="Only this strategy. Can be repeated.")]
 
 

@@ -60,9 +60,9 @@ class File(Strict):
 class StrategyTable(Strict):
     recipe: str
     source: str
-    target: str
-    start: Annotated[datetime, PlainValidator(_start)]
-    poll: Crontabs = Schedule(("*/5 * * * *",))
+    target: str | None = None
+    start: Annotated[datetime, PlainValidator(_start)] | None = None
+    poll: Crontabs | None = None
     drain: OptionalCrontabs = None
     reconcile: OptionalCrontabs = None
     depends_on: list[str] = Field(default_factory=list)

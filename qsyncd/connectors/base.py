@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Iterable, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from enum import Enum, auto
 from typing import Protocol
 
 from qsyncd.codec import Json
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.gate import Gate
 
 
@@ -19,6 +21,8 @@ class Record:
     raw: Json
     ours: bool = False
     """It carries the mark that qsyncd puts on what it writes."""
+    given_number: str = ""
+    """The number that whoever wrote it gave it, which the ledger may know."""
 
 
 @dataclass(slots=True)
@@ -37,7 +41,20 @@ class Page:
     """Set when this page and those before it cover everything up to there."""
 
 
+class MasterList(Protocol):
+    def records(self) -> AsyncIterator[list[Json]]:
+        """All that can be used, page by page."""
+
+    async def inspect(self) -> list[Finding]: ...
+
+
 class Source(Protocol):
+    form: str
+    """The same as that of a target that writes these documents."""
+
+    async def inspect(self) -> list[Finding]:
+        """Try every call that reading needs."""
+
     def read(self, position: Position) -> AsyncIterator[Page]:
         """Everything changed from `overlap` before the watermark up to now. Repeats are fine."""
 
@@ -85,6 +102,8 @@ class Bill:
     """In the shape of a payload."""
     edited: str
     """Changes whenever someone edits the document."""
+    edited_at: float | None
+    """That time by `clock.steady`."""
 
 
 @dataclass(slots=True)
@@ -111,6 +130,25 @@ class Refusal:
     maybe_done: bool = False
 
 
+type Place = tuple[str, ...]
+"""Whatever tells one heap of stock from another."""
+
+
+@dataclass(slots=True)
+class Need:
+    place: Place
+    quantity: Decimal
+    name: str
+    unit: str
+
+
+@dataclass(slots=True)
+class Stock:
+    needs: list[list[Need | None]]
+    """For each payload and each of its lines, what that takes out of stock that may not go below zero."""
+    on_hand: dict[Place, Decimal]
+
+
 class Books(ABC):
     """A system of record. A write cannot be repeated safely, and an approved document is left alone.
 
@@ -127,6 +165,13 @@ class Books(ABC):
     def pack(self, lines: Sequence[Json]) -> list[list[int]]:
         """Share the lines, by index, among as few documents as the target's limits allow."""
         return [list(range(len(lines)))]
+
+    async def stock(self, payloads: Sequence[Json]) -> Stock:
+        return Stock([[] for _ in payloads], {})
+
+    @abstractmethod
+    async def inspect(self, header: Json, line: Json) -> list[Finding]:
+        """Try what can be tried without writing, for a recipe with these fields."""
 
     @abstractmethod
     def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
@@ -177,6 +222,10 @@ class Mirror(ABC):
     @abstractmethod
     def expect(self, header: Iterable[str], line: Iterable[str]) -> None:
         """Learn the names of the fields that documents can have."""
+
+    @abstractmethod
+    async def inspect(self, header: Json, line: Json) -> list[Finding]:
+        """Try what can be tried without writing, for a recipe with these fields."""
 
     @abstractmethod
     async def replace(self, copies: Sequence[Copy]) -> dict[str, Refusal]:

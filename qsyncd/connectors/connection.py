@@ -1,10 +1,13 @@
 """What a vendor's package provides, and what it is given."""
 
 import ssl
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from datetime import datetime, tzinfo
 from typing import Any, Protocol
 
 from qsyncd.codec import Json
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.settings import ConnectionSettings
 from qsyncd.errors import ConfigError
@@ -18,7 +21,7 @@ class Memory(Protocol):
     async def remember(self, key: str, value: Json) -> None: ...
 
 
-class Connection[S: ConnectionSettings]:
+class Connection[S: ConnectionSettings](ABC):
     """A live connection. Building one calls nothing."""
 
     def __init__(self, settings: S, gate: Gate, zone: tzinfo, memory: Memory) -> None:
@@ -37,5 +40,22 @@ class Connection[S: ConnectionSettings]:
         except OSError as error:
             raise ConfigError(f"connections.{self.gate.name}.ca_file: cannot be used: {error}") from None
 
-    async def close(self) -> None:
-        raise NotImplementedError
+    @property
+    def clock_error(self) -> float | None:
+        """How many seconds this machine's clock is ahead of the vendor's, once the vendor has said."""
+        return None
+
+    async def aliases(self, table: str, codes: Sequence[str]) -> dict[str, str]:
+        """For this system's codes in a mapping table, the other name that it has for each, such as a barcode."""
+        return {}
+
+    async def inspect_codes(self, tables: dict[str, list[dict[str, str]]], org: str | None) -> list[Finding]:
+        """Compare the mapping tables' rows with this system's master data."""
+        return []
+
+    @abstractmethod
+    async def greet(self) -> None:
+        """Make one call that needs the credentials and changes nothing."""
+
+    @abstractmethod
+    async def close(self) -> None: ...

@@ -30,8 +30,10 @@ class Gate:
         self.retry = retry
         self.fault: Unavailable | None = None
         self.failures = 0
-        self.write_failures = 0
-        """Counted apart, because a vendor can answer every read while it fails every write."""
+        self.write_failures = 0.0
+        """Counted apart, because a vendor can answer every read while it fails every write.
+
+        One that may have landed counts half."""
         self.suspects: set[int] = set()
         """The documents in the writes that have failed since the last one worked."""
         self.last_success: float | None = None
@@ -85,10 +87,16 @@ class Gate:
         finally:
             self._slots.release()
 
+    def note_write(self) -> None:
+        """A write has worked, or a look-up has shown that an unanswered one did."""
+        self.last_write = clock.steady()
+        self.write_failures = 0
+        self.suspects.clear()
+
     def acquit(self, culprit: int) -> None:
         """The last write failed because of its document, so the connection is not at fault."""
         self.suspects.discard(culprit)
-        self.failures = self.write_failures = 0
+        self.failures, self.write_failures = 0, 0
         self.fault = None
         self.paused_until = 0
 
@@ -123,9 +131,7 @@ class Gate:
         self.last_success = clock.steady()
         self._easing = self._easing * 0.9 if self._easing > 0.005 else 0
         if write:
-            self.last_write = self.last_success
-            self.write_failures = 0
-            self.suspects.clear()
+            self.note_write()
             self.batch_size = min(self.batch_size + 1 + self.batch_size // 4, self.settings.batch_size)
         # A call that was already on the wire says nothing about a fault that came after it.
         if began >= self._failed_at:
@@ -147,21 +153,21 @@ class Gate:
             return
         self._failed_at = now
         self.failures += 1
-        self.write_failures += write
+        self.write_failures += write / (2 if fault.maybe_done else 1)
         if fault.condition is Condition.THROTTLED:
             self._easing = min(max(self._easing * 2, 0.05), LONGEST_EASING)
         elif write:
             self.batch_size = max(self.batch_size // 2, 1)
         # While one document alone may be the cause, the others are not kept waiting ever longer.
         one_suspect = fault.maybe_done and len(self.suspects) < 2
-        streak = self.failures if one_suspect else max(self.failures, self.write_failures)
+        streak = self.failures if one_suspect else max(self.failures, int(self.write_failures))
         self.paused_until = max(self.paused_until, now + self.retry.delay(streak, LONGEST_PAUSE))
         log.warning(
             "connection paused",
             connection=self.name,
             condition=fault.condition.value,
             reason=str(fault),
-            failures=max(self.failures, self.write_failures),
+            failures=max(self.failures, int(self.write_failures)),
             max_attempts=self.retry.max_attempts,
             seconds=round(self.paused_until - now, 1),
         )

@@ -21,6 +21,8 @@ from qsyncd.errors import Condition, Unavailable
 
 LARGEST_REPLY = 64 * 2**20
 LONGEST_MESSAGE = 600
+# A reply's Date header has whole seconds, and takes time to arrive.
+DATE_SLACK = 5
 
 
 class WrongAddress(Unavailable):
@@ -57,6 +59,17 @@ class HttpConnection[S: HttpSettings](Connection[S]):
     async def close(self) -> None:
         if "session" in vars(self):
             await self.session.close()
+
+    @property
+    def clock_error(self) -> float | None:
+        ours = time.time() - clock.steady()
+        return None if math.isinf(self._vendor_offset) else ours - (self._vendor_offset - DATE_SLACK)
+
+    def on_our_clock(self, wall_clock: object) -> float | None:
+        """A time that the vendor reports, by `clock.steady`."""
+        if not (moment := codec.to_datetime(wall_clock)):
+            return None
+        return moment.replace(tzinfo=self.zone).timestamp() + (self.clock_error or 0) - (time.time() - clock.steady())
 
     def stopwatch(self) -> Callable[[], float]:
         """Tells later what time it is now: the earliest that our clock or the vendor's can have meant.
@@ -116,8 +129,7 @@ class HttpConnection[S: HttpSettings](Connection[S]):
 
     def _note_clock(self, date: str | None) -> None:
         with suppress(ValueError):
-            # The header has whole seconds, and takes time to arrive.
-            self._vendor_offset = parsedate_to_datetime(date or "").timestamp() + 5 - clock.steady()
+            self._vendor_offset = parsedate_to_datetime(date or "").timestamp() + DATE_SLACK - clock.steady()
 
 
 def _cause(error: aiohttp.ClientConnectorError) -> str:

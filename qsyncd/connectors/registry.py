@@ -1,9 +1,11 @@
 """One declaration per kind of connection."""
 
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from qsyncd.codec import Json
 from qsyncd.connectors.jushuitan import spec as jushuitan
 from qsyncd.connectors.kingdee import spec as kingdee
 from qsyncd.connectors.settings import ConnectionSettings
@@ -20,6 +22,8 @@ class Role:
     implementation: str
     numbered: bool = False
     """The recipe must give each target document a number."""
+    fields: Callable[[Json], Mapping[str, Collection[str]]] | None = None
+    """From the `read` table, the fields that `doc` and `line` have, where the recipe names them."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class Kind:
     connection: str
     source: Role | None = None
     target: Role | None = None
+    lists: Role | None = None
 
 
 def load(implementation: str) -> Any:
@@ -43,9 +48,10 @@ KINDS = {
     "kingdee": Kind(
         "kingdee",
         kingdee.Settings,
-        "kingdee.client:Kingdee",
-        Role(kingdee.Read, "kingdee.source:KingdeeSource"),
+        "kingdee.connection:KingdeeConnection",
+        Role(kingdee.Read, "kingdee.source:KingdeeSource", fields=kingdee.bill_fields),
         Role(kingdee.Write, "kingdee.target:KingdeeTarget", numbered=True),
+        Role(kingdee.List, "kingdee.lists:KingdeeList", fields=kingdee.list_fields),
     ),
     "jushuitan": Kind(
         "jushuitan",

@@ -7,9 +7,14 @@ from contextlib import contextmanager
 from qsyncd import clock
 from qsyncd.connectors.gate import Gate
 from qsyncd.documents import Document, State
+from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.trouble import Trouble
 from qsyncd.errors import Stopping
-from qsyncd.store.outbox import Outbox
+from qsyncd.store import Store
+
+DEPENDENCY_CHECK = 1
+ACTIVE = [State.PENDING, State.SENDING, State.DEAD]
+"""States that a pass sees through. A dead document is due only to see whether its refused write has landed."""
 
 type Deliver = Callable[[Sequence[Document]], Awaitable[None]]
 
@@ -17,13 +22,24 @@ type Deliver = Callable[[Sequence[Document]], Awaitable[None]]
 class Drain:
     """It holds at most `concurrency` batches in memory, however long the backlog."""
 
-    def __init__(self, strategy: str, deliver: Deliver, gate: Gate, outbox: Outbox, stop: asyncio.Event) -> None:
+    def __init__(
+        self,
+        strategy: Strategy,
+        deliver: Deliver,
+        gate: Gate,
+        store: Store,
+        stop: asyncio.Event,
+        when_idle: Callable[[], Awaitable[None]],
+    ) -> None:
         self.trouble = Trouble("delivery", gate.retry)
-        self._strategy = strategy
+        self._strategy = strategy.name
+        self._unmet = list(strategy.depends_on)
         self._deliver = deliver
         self._gate = gate
-        self._outbox = outbox
+        self._strategies = store.strategies
+        self._outbox = store.outbox
         self._stop = stop
+        self._when_idle = when_idle
         self._bell = asyncio.Event()
         self._busy: set[int] = set()
         self._workers = 0
@@ -55,6 +71,7 @@ class Drain:
                 await done
         finally:
             del self._passes[done]
+            self.wake()
 
     async def run(self) -> None:
         try:
@@ -76,9 +93,14 @@ class Drain:
             return None
         if (pause := self.trouble.resume_at - clock.steady()) > 0:
             return pause
+        self._unmet = await self._strategies.incomplete(self._unmet)
+        if self._unmet:
+            return DEPENDENCY_CHECK
         idle, passes = not self._workers, dict(self._passes)
+        # A pass looks at each held document once. Otherwise many of them would keep it going for ever.
+        timed = ACTIVE if passes else list(State)
         while self._workers < self._gate.settings.concurrency:
-            batch = await self._outbox.take(self._strategy, self._gate.batch_size, self._busy)
+            batch = await self._outbox.take(self._strategy, self._gate.batch_size, self._busy, timed)
             if not batch or self._stop.is_set():
                 break
             idle = False
@@ -89,10 +111,11 @@ class Drain:
             return None
         if idle:
             self.trouble.clear()
+            await self._when_idle()
             for done, states in passes.items():
                 if await self._outbox.next_due(self._strategy, states) is None and not done.done():
                     done.set_result(None)
-        due = await self._outbox.next_due(self._strategy, State, self._busy)
+        due = await self._outbox.next_due(self._strategy, timed, self._busy)
         return None if due is None else max(due - clock.steady(), 0.001)
 
     async def _work(self, batch: list[Document]) -> None:

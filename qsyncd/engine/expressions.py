@@ -1,6 +1,6 @@
 """A recipe's expressions, checked at load and compiled into programs that compute many values in one go."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -13,6 +13,9 @@ from qsyncd.codec import Json
 from qsyncd.engine.environment import environment
 from qsyncd.errors import ConfigError, QsyncError
 from qsyncd.validation import suggest
+
+type Attributes = Mapping[str, Collection[str]]
+"""By name, all the attributes that it can have, where that is known."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +36,14 @@ class Failure(Exception):
 
 
 class Program:
-    def __init__(self, steps: Iterable[Step], names: Collection[str], options: Collection[str]) -> None:
+    def __init__(self, steps: Iterable[Step], names: Collection[str], attributes: Attributes) -> None:
         self._steps = list(steps)
         self.names = {*names, *environment.globals}
         """What the expressions can use, and then what they define."""
         body: list[nodes.Node] = []
         for step in self._steps:
             try:
-                expression = _checked(_expression(step.value), self.names, options)
+                expression = _checked(_expression(step.value), self.names, attributes)
             except TemplateSyntaxError as error:
                 raise ConfigError(f"{step.key}: {error.message}") from None
             if step.only_if:
@@ -113,7 +116,7 @@ class ExactNumbers(NodeTransformer):
         return _decimal(node.value) if isinstance(node.value, float) else node
 
 
-def _checked(expression: nodes.Expr, names: Collection[str], options: Collection[str]) -> nodes.Expr:
+def _checked(expression: nodes.Expr, names: Collection[str], attributes: Attributes) -> nodes.Expr:
     for node in nodes.Output([expression]).find_all(nodes.Expr):
         match node:
             case nodes.Name(name=name):
@@ -122,8 +125,8 @@ def _checked(expression: nodes.Expr, names: Collection[str], options: Collection
                 what, known = "filter", environment.filters
             case nodes.Test(name=name):
                 what, known = "test", environment.tests
-            case nodes.Getattr(node=nodes.Name(name="options"), attr=name):
-                what, known = "option", options
+            case nodes.Getattr(node=nodes.Name(name=owner), attr=name) if owner in attributes:
+                what, known = "option" if owner == "options" else f"{owner} field", attributes[owner]
             case _:
                 continue
         if name not in known:

@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable
 from decimal import Decimal
 from typing import Any
 
+import msgspec
 from jinja2 import ChainableUndefined
 
 from qsyncd.codec import Json, plain
-from qsyncd.documents import Reason
+from qsyncd.documents import Gap, Reason
 from qsyncd.store.mappings import Cells, Criteria
 
 type Finder = Callable[[str, Criteria], list[Cells]]
@@ -47,29 +48,33 @@ class Missing(ChainableUndefined):
 class Match:
     """The rows that a look-up found. Their columns are read as attributes."""
 
-    __slots__ = ("_misses", "_rows", "_table", "_where")
+    __slots__ = ("_asked", "_misses", "_rows")
 
-    def __init__(self, table: str, where: Criteria, rows: list[Cells], misses: list[Reason]) -> None:
-        self._table = table
-        self._where = where
+    def __init__(self, asked: Gap, rows: list[Cells], misses: list[Reason]) -> None:
+        self._asked = asked
         self._rows = rows
         self._misses = misses
 
     def cell(self, column: str) -> Any:
         values = {row.get(column, "") for row in self._rows}
-        where = _describe(self._where) if len(values) > 1 or "" in values else ""
+        if len(values) == 1 and "" not in values:
+            return values.pop()
+        table, where = self._asked.table, _describe(self._asked.where)
+        gap = msgspec.structs.replace(self._asked, columns=(column,))
         if len(values) > 1:
             choices = ", ".join(sorted(f'"{value}"' for value in values))
-            text = f"The {self._table} table gives {column} {choices} for {where}. Put 1 under `preferred` in one row."
-            return Missing(self._misses, Reason("ambiguous_mapping", text)).use()
-        if value := values.pop():
-            return value
-        text = f"The {self._table} table has no {column} in the row for {where}. Fill it in."
-        return Missing(self._misses, Reason("empty_mapping", text))
+            text = f"The {table} table gives {column} {choices} for {where}. Put 1 under `preferred` in one row."
+            return Missing(self._misses, Reason("ambiguous_mapping", text, gap=gap)).use()
+        text = f"The {table} table has no {column} in the row for {where}. Fill it in."
+        return Missing(self._misses, Reason("empty_mapping", text, gap=gap))
+
+
+def preferred(rows: list[Cells]) -> list[Cells]:
+    return [row for row in rows if row.get("preferred", "").lower() in YES] or rows if len(rows) > 1 else rows
 
 
 class Lookups:
-    """The `lookup` function for one document."""
+    """The `lookup` and `lookup_all` functions for one document."""
 
     def __init__(self, find: Finder, recorded: Iterable[Json] = ()) -> None:
         self._find = find
@@ -78,22 +83,35 @@ class Lookups:
         self.misses: list[Reason] = []
         self.used: Used = {}
 
-    def __call__(self, table: str, /, **criteria: Any) -> Match | Missing:
+    def __call__(self, table: str, /, label: Any = "", **criteria: Any) -> Match | Missing:
+        """`label` is the source's name for the code, for whoever has to fill the gap."""
+        where, rows = self._search(table, criteria)
+        if isinstance(rows, Missing):
+            return rows
+        asked = Gap(table, where, (), _code(label))
+        if not rows:
+            reason = Reason("no_mapping", f"The {table} table has no row for {_describe(where)}. Add one.", gap=asked)
+            missing: Missing = Missing(self.misses, reason).use()
+            return missing
+        self.used[table, where] = rows = preferred(rows)
+        return Match(asked, rows, self.misses)
+
+    def all(self, table: str, /, **criteria: Any) -> list[Match] | Missing:
+        """Every matching row. Here none is a fair answer, as for a SKU that is not a bundle."""
+        where, rows = self._search(table, criteria)
+        if isinstance(rows, Missing):
+            return rows
+        self.used[table, where] = rows
+        return [Match(Gap(table, where), [row], self.misses) for row in rows]
+
+    def _search(self, table: str, criteria: Json) -> tuple[Criteria, list[Cells] | Missing]:
         for value in criteria.values():
             if isinstance(value, Missing):
-                return Missing(self.misses, value.use()._reason)
+                return (), value.use()
         where = tuple((column, _code(value)) for column, value in criteria.items())
         if empty := [column for column, code in where if not code]:
             raise ValueError(f"there is no {empty[0]} to look up in the {table} table")
-        rows = self._recorded.get((table, where)) or self._find(table, where)
-        if not rows:
-            reason = Reason("no_mapping", f"The {table} table has no row for {_describe(where)}. Add one.")
-            missing: Missing = Missing(self.misses, reason).use()
-            return missing
-        if len(rows) > 1:
-            rows = [row for row in rows if row.get("preferred", "").lower() in YES] or rows
-        self.used[table, where] = rows
-        return Match(table, where, rows, self.misses)
+        return where, self._recorded[table, where] if (table, where) in self._recorded else self._find(table, where)
 
     def collect(self) -> tuple[list[Reason], Used]:
         """What was missed and used since the last call."""

@@ -40,7 +40,7 @@ class Mirroring:
             hold(document, [unclear(document, self._transform)])
         else:
             draft = self._transform.draft(document.raw, Lookups(self._store.mappings.find))
-            if not (faults := draft.header_faults + draft.line_faults):
+            if not (faults := draft.faults):
                 header = next(iter(draft.headers.values()))
                 return Copy(document.key, header, [line.fields for line in draft.lines]), draft.warnings
             hold(document, faults)

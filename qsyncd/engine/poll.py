@@ -14,6 +14,7 @@ from qsyncd.engine.expressions import Failure
 from qsyncd.engine.strategy import Strategy
 from qsyncd.store import Store
 from qsyncd.store.inbox import Arrival, Known
+from qsyncd.store.outbox import Book
 
 log = structlog.get_logger()
 
@@ -54,7 +55,12 @@ class Poll:
     async def _receive(self, page: Page) -> None:
         records = {record.key: record for record in page.records}
         known = await self._store.inbox.known(self._strategy.name, records) if records else {}
-        arrivals = [one for key, record in records.items() if (one := self._arrival(record, known.get(key)))]
+        echoes = await self.echoes([record for key, record in records.items() if key not in known])
+        arrivals = [
+            one
+            for key, record in records.items()
+            if key not in echoes and (one := self.arrival(record, known.get(key)))
+        ]
         position = (page.position.watermark, page.position.cursor) if page.position else None
         await self._keep(arrivals, position)
 
@@ -65,10 +71,20 @@ class Poll:
             self._changed += admitted
             self._on_arrival()
 
-    def _arrival(self, record: Record, known: Known | None) -> Arrival | None:
+    async def echoes(self, records: Sequence[Record]) -> set[str]:
+        """The keys of those that qsyncd itself wrote, by their mark, their number's prefix or the ledger."""
+        if not self._posts or not records:
+            return set()
+        book, prefixes = Book(self._strategy.profile.binding.source, self._source.form), self._strategy.own_prefixes
+        claims = await self._store.outbox.claims(book, [record.given_number for record in records])
+        return {
+            record.key
+            for record in records
+            if record.ours or record.given_number.startswith(prefixes) or record.given_number.lower() in claims
+        }
+
+    def arrival(self, record: Record, known: Known | None) -> Arrival | None:
         """What to store for a record, if anything."""
-        if self._posts and (record.ours or record.number.startswith(self._strategy.own_prefixes)) and not known:
-            return None
         try:
             verdict = self._strategy.transform.standing(record.raw)
         except Failure:
@@ -114,7 +130,7 @@ class Poll:
             key: known
             for keys in batched(absent, 1000, strict=False)
             for key, known in (await inbox.known(name, keys)).items()
-            if known.standing not in (Standing.DELETED, Standing.HIDDEN)
+            if known.standing is not Standing.DELETED
         }
         if not vanished:
             return
@@ -134,6 +150,7 @@ class Poll:
                     known.admitted,
                 )
                 for key, known in vanished.items()
+                if known.standing is not standing
             ]
         )
 

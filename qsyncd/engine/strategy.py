@@ -18,9 +18,10 @@ class Strategy:
 
     profile: Profile
     source: str
-    target: str
+    target: str | None
     poll: Schedule
     drain: Schedule | None
+    depends_on: tuple[str, ...]
     zone: tzinfo
     retry: Retry
     recipe: Recipe
@@ -34,3 +35,11 @@ class Strategy:
     @property
     def name(self) -> str:
         return self.profile.name
+
+    @property
+    def fills(self) -> bool:
+        return self.recipe.fills
+
+    @property
+    def connections(self) -> list[str]:
+        return [self.source, self.target] if self.target else [self.source]

@@ -1,5 +1,6 @@
 """Running a recipe on a source document: is it eligible, is it valid, and what are the target's fields?"""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from typing import Any
@@ -9,18 +10,19 @@ import msgspec
 from qsyncd.codec import Json, to_datetime
 from qsyncd.documents import Reason, Standing
 from qsyncd.engine.environment import environment, tidy
-from qsyncd.engine.expressions import Failure, Program, Step
+from qsyncd.engine.expressions import Attributes, Failure, Program, Step
 from qsyncd.engine.lookups import Lookups, Missing, Used
-from qsyncd.engine.recipe import Check, Recipe
+from qsyncd.engine.recipe import Check, Lines, Recipe
 from qsyncd.errors import ConfigError
 
-WAITS = ("no_mapping", "empty_mapping", "ambiguous_mapping", "wait")
-"""Codes of the faults that mend themselves when a mapping or an option arrives."""
+WAITS = ("no_mapping", "empty_mapping", "ambiguous_mapping", "wait", "stock")
+"""Codes of the faults that mend themselves when a mapping, an option or stock arrives."""
 
 
 @dataclass(slots=True)
 class Line:
     key: str
+    position: int
     group: str
     fields: Json
     used: Used
@@ -38,16 +40,28 @@ class Draft:
     line_faults: list[Reason] = field(default_factory=list)
     warnings: list[Reason] = field(default_factory=list)
 
+    @property
+    def faults(self) -> list[Reason]:
+        return self.header_faults + self.line_faults
+
 
 class Transform:
-    def __init__(self, recipe: Recipe, constants: Json, zone: tzinfo) -> None:
-        """`constants` holds `options` and the connections' names. Raises ConfigError for a bad expression."""
+    def __init__(
+        self, recipe: Recipe, constants: Json, zone: tzinfo, fields: Callable[[Json], Attributes] | None = None
+    ) -> None:
+        """Raises ConfigError for a bad expression.
+
+        `constants` holds `options` and the connections' names. `fields` tells from the `read` table what
+        the source's records hold, if it can.
+        """
         self._recipe = recipe
         self._zone = zone
         self._constants = {**environment.globals, **constants}
 
+        attributes = {"options": constants["options"]}
+
         def program(steps: list[Step], *names: str) -> Program:
-            return Program(steps, names, constants["options"])
+            return Program(steps, names, attributes)
 
         tables = program([Step("_read", "read", recipe.read), Step("_write", "write", recipe.write)], *constants)
         try:
@@ -56,6 +70,9 @@ class Transform:
             raise ConfigError(str(failure)) from None
         self.read: Json = tidy(computed["_read"]) or {}
         self.write: Json = tidy(computed["_write"]) or {}
+        attributes |= fields(self.read) if fields else {}
+        if recipe.lines.each != Lines().each:
+            attributes.pop("line", None)
 
         eligible = [
             Step(f"_{key}", f"eligible.{key}", value, None if key == "when" else "_when")
@@ -69,7 +86,7 @@ class Transform:
             *_checks("checks", recipe.checks),
             Step("_each", "lines.each", lines.each),
         ]
-        self._document = program(steps, *constants, "doc", "lookup")
+        self._document = program(steps, *constants, "doc", "lookup", "lookup_all")
         self._header = program(_fields("header", recipe.header), *self._document.names, "group")
         steps = [
             Step("_keep", "lines.keep", lines.keep),
@@ -102,7 +119,7 @@ class Transform:
 
     def draft(self, doc: Json, lookups: Lookups) -> Draft:
         draft = Draft()
-        scope = self._constants | {"doc": doc, "lookup": lookups}
+        scope = self._constants | {"doc": doc, "lookup": lookups, "lookup_all": lookups.all}
         values = _attempt(self._document, scope, draft.header_faults)
         if values is not None:
             _judge(self._recipe.checks, values, draft.header_faults, draft.warnings)
@@ -146,7 +163,9 @@ class Transform:
             draft.line_faults += [_on_line(fault, position) for fault in dict.fromkeys(faults + misses)]
         elif values is not None:
             key = values["_key"] or position
-            draft.lines += [Line(f"{key}/{index}", group, fields, used) for index, fields in enumerate(shares)]
+            draft.lines += [
+                Line(f"{key}/{index}", position, group, fields, used) for index, fields in enumerate(shares)
+            ]
             draft.warnings += [_on_line(warning, position) for warning in warnings]
 
 

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import structlog
 
 from qsyncd import clock
-from qsyncd.documents import NEEDS_A_PERSON, Document, Reason, Standing, State
+from qsyncd.documents import NEEDS_A_PERSON, Document, Reason, Standing, State, summarize
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.transform import WAITS, Transform
 
 log = structlog.get_logger()
 
-MOST_REASONS = 50
 WITHDRAWN = {
     Standing.VOID: Reason("voided", "It was voided at the source."),
     Standing.IDLE: Reason("not_in_effect", "It is no longer in effect at the source."),
@@ -25,9 +24,9 @@ HIDDEN = Reason(
 
 
 def conclude(document: Document, state: State, reasons: Sequence[Reason] = (), due: float | None = None) -> None:
-    reasons = capped(reasons)
+    reasons = list(reasons)
     if (state, reasons) != (document.state, document.reasons):
-        text = " ".join(map(str, reasons))
+        text = summarize(reasons)
         document.events.append((state.value, text))
         level = log.warning if state in NEEDS_A_PERSON else log.debug if state is State.PENDING else log.info
         level(state.value, document=document.number, **({"reason": text} if text else {}))
@@ -36,15 +35,12 @@ def conclude(document: Document, state: State, reasons: Sequence[Reason] = (), d
     document.state, document.reasons, document.due = state, reasons, due
 
 
-def capped(reasons: Sequence[Reason]) -> list[Reason]:
-    if len(reasons) <= MOST_REASONS:
-        return list(reasons)
-    return [*reasons[:MOST_REASONS], Reason("more", f"And {len(reasons) - MOST_REASONS} more.")]
+def held_state(faults: Sequence[Reason]) -> State:
+    return State.WAITING if all(fault.code in WAITS for fault in faults) else State.DEAD
 
 
 def hold(document: Document, faults: Sequence[Reason]) -> None:
-    mends_itself = all(fault.code in WAITS for fault in faults)
-    conclude(document, State.WAITING if mends_itself else State.DEAD, faults)
+    conclude(document, held_state(faults), faults)
 
 
 def unclear(document: Document, transform: Transform) -> Reason:

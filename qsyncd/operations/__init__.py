@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from qsyncd.codec import Json
-from qsyncd.operations import documents, ledger, mappings, status, sync
+from qsyncd.operations import check, documents, ledger, mappings, missing, preview, status, sync
 from qsyncd.service import Service
 
 
@@ -19,6 +19,11 @@ OPERATIONS: dict[str, Callable[..., Awaitable[Json]]] = {
     "documents.show": documents.show,
     "documents.decide": documents.decide,
     "mappings.import": mappings.import_table,
+    "mappings.set": mappings.set_row,
+    "mappings.export": mappings.export_table,
+    "mappings.missing": missing.missing,
+    "check": check.check,
+    "preview": preview.preview,
     "ledger.decide": ledger.decide,
 }
 

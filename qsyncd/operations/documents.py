@@ -5,7 +5,7 @@ from dataclasses import asdict
 import msgspec
 
 from qsyncd.codec import Json
-from qsyncd.documents import COUNTED, State
+from qsyncd.documents import COUNTED, State, summarize
 from qsyncd.errors import QsyncError
 from qsyncd.operations.status import timestamp
 from qsyncd.service import Service
@@ -87,7 +87,7 @@ async def _only(service: Service, number: str, strategies: list[str]) -> Entry:
 
 def _summary(service: Service, entry: Entry) -> Json:
     zone = service.config.zone
-    reason = " ".join(map(str, entry.reasons))
+    reason = summarize(entry.reasons)
     if entry.state is State.IGNORED:
         reason = "It took effect before `start`." if entry.effective_at else f"It is {entry.standing} at the source."
     return {

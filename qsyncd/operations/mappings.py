@@ -1,15 +1,19 @@
-"""Importing a mapping table."""
+"""Importing, setting and exporting mapping rows. Files travel in Base64."""
 
 import asyncio
 import difflib
-from base64 import b64decode
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
-from qsyncd.codec import Json, plain, to_decimal
+from qsyncd.codec import Json
 from qsyncd.errors import QsyncError
-from qsyncd.operations.sheets import BadSheet, Sheet, read_sheet
+from qsyncd.operations.mapping_rows import Layout, read_rows, tidy_row
+from qsyncd.operations.sheet_writer import Table, as_csv, as_workbook
+from qsyncd.operations.sheets import BadSheet
 from qsyncd.service import Service
 from qsyncd.store.mappings import Cells
+from qsyncd.validation import suggest
 
 COLUMNS = {
     "items": ["system", "code", "kingdee", "unit"],
@@ -18,62 +22,73 @@ COLUMNS = {
     "customers": ["system", "code", "kingdee"],
     "units": ["item", "unit", "factor"],
 }
-SAMPLE_ROWS = 5
 
 
-async def import_table(service: Service, table: str, key: list[str], file_name: str, content: str, actor: str) -> Json:
-    """`content` is the file in Base64. `key` names a new table's key columns."""
-    tables = service.store.mappings.tables()
-    key = [column.strip().lower() for column in key]
+async def import_table(
+    service: Service,
+    table: str,
+    file_name: str,
+    content: str,
+    actor: str,
+    key: Iterable[str] = (),
+    system: str | None = None,
+    kingdee_side: str = "b",
+    dry_run: bool = False,
+) -> Json:
+    """`key` names a new table's key columns."""
+    tables, key = service.store.mappings.tables(), [column.strip().lower() for column in key]
     if table in tables and key not in ([], tables[table]):
         raise QsyncError(f"the key of {table} is {', '.join(tables[table])}, and cannot change")
     if table not in tables and not key and (near := difflib.get_close_matches(table.lower(), tables, 1, 0.8)):
         raise QsyncError(f'there is no table "{table}"; did you mean "{near[0]}"? To start a new one, give --key')
-    systems = {name.lower(): name for name in service.config.connections}
+    if not table.replace("_", "").isalnum():
+        raise QsyncError("a table's name has only letters, digits and _")
+    layout = Layout(table, tables.get(table, key), list(service.config.connections), system, kingdee_side)
     try:
-        key, sheet, rows = await asyncio.to_thread(_read, b64decode(content), table, tables.get(table, key), systems)
+        rows = await asyncio.to_thread(read_rows, b64decode(content), layout)
     except BadSheet as error:
         raise QsyncError(f"{file_name}: {error}. Nothing was imported.") from None
-    changes = await service.store.mappings.update(table, key, rows, f"{actor} imported {file_name}")
-    service.wake()
-    strangers = sorted({row["system"] for row in rows if row.get("system")} - set(systems.values()))
+    return await _update(service, layout, rows, f"{actor} imported {file_name}", dry_run)
+
+
+async def set_row(service: Service, table: str, cells: Cells, actor: str) -> Json:
+    layout = Layout(table, key_of(service, table), list(service.config.connections))
+    row = {column.strip().lower(): value.strip() for column, value in cells.items()}
+    tidy_row(row, layout, "the row")
+    return await _update(service, layout, [row], f"{actor} set it", dry_run=False)
+
+
+async def export_table(service: Service, table: str, workbook: bool) -> Json:
+    key = key_of(service, table)
+    rows = await service.store.mappings.rows(table)
+    sheet = Table(columns_of(table, key, rows), rows)
+    return {"table": table, "rows": len(rows), "content": await file_of({table: sheet}, workbook)}
+
+
+def key_of(service: Service, table: str) -> list[str]:
+    if table not in (tables := service.store.mappings.tables()):
+        raise QsyncError(f'there is no table "{table}"; {suggest(table, tables)}')
+    return tables[table]
+
+
+def columns_of(table: str, key: Iterable[str], rows: Iterable[Cells]) -> list[str]:
+    return list(dict.fromkeys([*key, *COLUMNS.get(table, []), *(column for row in rows for column in row)]))
+
+
+async def file_of(tables: Mapping[str, Table], workbook: bool) -> str:
+    if workbook:
+        return b64encode(await asyncio.to_thread(as_workbook, tables)).decode()
+    columns = dict.fromkeys(column for table in tables.values() for column in table.columns)
+    merged = Table(list(columns), [row for table in tables.values() for row in table.rows])
+    return b64encode(await asyncio.to_thread(as_csv, merged)).decode()
+
+
+async def _update(service: Service, layout: Layout, rows: list[Cells], origin: str, dry_run: bool) -> Json:
+    changes = await service.store.mappings.update(layout.table, layout.key, rows, origin, dry_run=dry_run)
+    strangers = sorted({row["system"] for row in rows if row.get("system")} - set(layout.systems))
     notes = [f'"{name}" in the system column is not the name of a connection.' for name in strangers[:5]]
-    for column in sheet.columns:
-        if near := difflib.get_close_matches(column, set(COLUMNS.get(table, [])) - set(sheet.columns), 1, 0.8):
+    given, usual = set(rows[0] if rows else ()), set(COLUMNS.get(layout.table, []))
+    for column in sorted(given - usual):
+        if near := difflib.get_close_matches(column, usual - given, 1, 0.8):
             notes.append(f'"{column}" was imported as a column of your own. Did you mean "{near[0]}"?')
-    return asdict(changes) | {
-        "table": table,
-        "columns": sheet.columns,
-        "sample": rows[:SAMPLE_ROWS],
-        "notes": notes,
-    }
-
-
-def _read(content: bytes, table: str, key: list[str], systems: dict[str, str]) -> tuple[list[str], Sheet, list[Cells]]:
-    if key:
-        sheet = read_sheet(content, lambda header: set(key) <= set(header), f"the columns {' and '.join(key)}")
-    else:
-        sheet = read_sheet(content, lambda header: sum(map(bool, header)) > 1, "two or more columns")
-        key = ["system", "code"] if {"system", "code"} <= set(sheet.columns) else sheet.columns[:1]
-    seen: dict[tuple[str, ...], tuple[int, Cells]] = {}
-    for number, row in sheet.rows:
-        if empty := [column for column in key if not row[column]]:
-            raise BadSheet(f"row {number} has no {empty[0]}; fill it in or remove the row")
-        if system := row.get("system"):
-            row["system"] = systems.get(system.lower(), system)
-        if table == "units" and row.get("factor"):
-            row["factor"] = _factor(row["factor"], number)
-        identity = tuple(row[column] for column in key)
-        first, earlier = seen.setdefault(identity, (number, row))
-        if earlier != row:
-            raise BadSheet(f"rows {first} and {number} disagree about {' / '.join(identity)}; keep one")
-    return key, sheet, [row for _, row in seen.values()]
-
-
-def _factor(text: str, row: int) -> str:
-    try:
-        if 0 < (factor := to_decimal(text)) < 10**12:
-            return plain(factor)
-    except ValueError:
-        pass
-    raise BadSheet(f'row {row} has the factor "{text}"; write a number above 0, such as 12 or 0.5')
+    return asdict(changes) | {"table": layout.table, "dry_run": dry_run, "notes": notes}

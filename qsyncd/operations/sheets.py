@@ -20,6 +20,8 @@ TITLE_ROWS = 30
 # Excel shows a long number this way, and has lost its digits by the time it saves it.
 ROUNDED = re.compile(r"\d(\.\d+)?E\+\d{2,}")
 QUOTED = re.compile(r'="(.*)"')
+FORMULA_LIKE = re.compile(r"'*[=+\-@]")
+"""In a .csv, such a cell is written after an apostrophe, so that Excel does not run it."""
 RETYPE = "Format the column as text and type the value again"
 
 type Grid = Iterator[Sequence[Any]]
@@ -36,11 +38,14 @@ class Sheet:
     """Each with its row number, as the spreadsheet shows it."""
 
 
-def read_sheet(content: bytes, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
-    """`is_header` is asked about the first rows, in lower case. `expected` says what it looks for."""
+def read_sheet(content: bytes, title: str, is_header: Callable[[list[str]], bool], expected: str) -> Sheet:
+    """`is_header` is asked about the first rows, in lower case. `expected` says what it looks for.
+
+    Of a workbook's sheets, the one with this `title` is tried first.
+    """
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadSheet("it is an old .xls or a password-protected workbook; save it as .xlsx or .csv")
-    for grid in _workbook(content) if content.startswith(b"PK\x03\x04") else _separated(content):
+    for grid in _workbook(content, title) if content.startswith(b"PK\x03\x04") else _separated(content):
         rows = enumerate(grid, 1)
         try:
             for _, row in islice(rows, TITLE_ROWS):
@@ -66,7 +71,7 @@ def _separated(content: bytes) -> Iterator[Grid]:
         )
 
 
-def _workbook(content: bytes) -> Iterator[Grid]:
+def _workbook(content: bytes, title: str) -> Iterator[Grid]:
     from zipfile import ZipFile
 
     import openpyxl
@@ -80,7 +85,9 @@ def _workbook(content: bytes) -> Iterator[Grid]:
         raise
     except Exception:
         raise BadSheet("it is not a workbook that can be read; save it again as .xlsx or .csv") from None
-    for sheet in sorted(book.worksheets, key=lambda sheet: sheet is not book.active):
+    for sheet in sorted(
+        book.worksheets, key=lambda sheet: (sheet.title.lower() != title.lower(), sheet is not book.active)
+    ):
         # Some programs write a size that is too small, which would cut the table short.
         sheet.reset_dimensions()
         yield sheet.iter_rows()
@@ -123,7 +130,9 @@ def _text(cell: Any, row: int, index: int) -> str:
         text = _trim(value)
         if ROUNDED.fullmatch(text) or text in ("#N/A", "#REF!", "#VALUE!", "#NAME?"):
             raise BadSheet(f'cell {_name(row, index)} is "{text}", which is not what was typed. {RETYPE}')
-        return quoted[1] if (quoted := QUOTED.fullmatch(text)) else text
+        if cell is value and text.startswith("'") and FORMULA_LIKE.match(text):
+            return text[1:]
+        return quoted[1] if cell is value and (quoted := QUOTED.fullmatch(text)) else text
     if isinstance(value, bool):
         return str(value).lower()
     if not isinstance(value, int | float):

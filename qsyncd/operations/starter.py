@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qsyncd.errors import QsyncError
 from qsyncd.operations.mappings import COLUMNS
+from qsyncd.operations.sheet_writer import Table, as_csv
 
 
 def write_starter(config: Path) -> list[Path]:
@@ -19,8 +20,7 @@ def write_starter(config: Path) -> list[Path]:
         config.touch(mode=0o600)
         config.write_bytes(files("qsyncd").joinpath("starter.toml").read_bytes())
         for path, columns in sheets.items():
-            # Without the byte order mark, Excel takes UTF-8 for GBK.
-            path.write_text(",".join(columns) + "\n", encoding="utf-8-sig")
+            path.write_bytes(as_csv(Table(columns, [])))
     except OSError as error:
         raise QsyncError(f"cannot write {error.filename}: {error.strerror}") from None
     return [config, *sheets]

@@ -63,7 +63,9 @@ async def _progress(service: Service, name: str) -> Json:
         "last_poll": timestamp(progress.polled_at, strategy.zone),
         "next_poll": strategy.poll.after(now, strategy.zone).isoformat(),
         "next_drain": strategy.drain.after(now, strategy.zone).isoformat() if strategy.drain else None,
-        "error": running and (running.runner.poll_trouble.message or running.runner.drain.trouble.message),
+        "error": running and running.runner.error,
+        "waits_for": await service.store.strategies.incomplete(strategy.depends_on),
+        "fills": strategy.transform.write["table"] if strategy.fills else None,
     }
 
 
@@ -80,8 +82,7 @@ def _connections(service: Service) -> Json:
 
 
 def _stuck(running: Running) -> bool:
-    runner = running.runner
-    failed = running.task.done() or runner.poll_trouble.message or runner.drain.trouble.message
+    failed = running.task.done() or running.runner.error
     return bool(failed) or any(_down(link.gate) for link in running.links)
 
 

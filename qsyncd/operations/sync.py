@@ -1,6 +1,7 @@
 """One pass now, whatever the schedules."""
 
 import asyncio
+from collections.abc import Iterable
 
 from qsyncd.codec import Json
 from qsyncd.documents import State
@@ -20,22 +21,31 @@ async def sync(service: Service, names: list[str]) -> Json:
     runners = {name: service.running[name].runner for name in names}
     errors: dict[str, str] = {}
 
-    async def one(name: str, *, poll: bool) -> None:
+    finished = {name: asyncio.Event() for name in names}
+
+    async def one(name: str, *, again: bool) -> None:
+        async def dependencies() -> None:
+            for other in finished.keys() & runners[name].strategy.depends_on:
+                await finished[other].wait()
+
         try:
-            await runners[name].sync(poll=poll)
+            await runners[name].sync(dependencies, again=again)
         except Exception as error:
             errors[name] = STOPPED if isinstance(error, Stopping) else explain(error)
+        finished[name].set()
 
-    async def waiting_for_stock() -> list[str]:
-        outbox = service.store.outbox
-        return [
-            name for name in names if name not in errors and await outbox.next_due(name, [State.WAITING]) is not None
-        ]
+    async def once_more(chosen: Iterable[str]) -> None:
+        await asyncio.gather(*(one(name, again=True) for name in chosen if name not in errors))
 
-    await asyncio.gather(*(one(name, poll=True) for name in names))
-    # One strategy may have brought in the stock that another was waiting for.
+    async def with_work_left() -> list[str]:
+        states = [State.PENDING, State.WAITING]
+        return [name for name in names if await service.store.outbox.next_due(name, states) is not None]
+
+    await asyncio.gather(*(one(name, again=False) for name in names))
+    # Codes that were first seen just now may match, and one strategy may have brought in another's stock.
     if len(names) > 1:
-        await asyncio.gather(*(one(name, poll=False) for name in await waiting_for_stock()))
+        await once_more(name for name in names if runners[name].strategy.fills)
+        await once_more(await with_work_left())
     report = await status(service, [name for name in names if name in service.config.strategies])
     for name, strategy in report["strategies"].items():
         strategy["error"] = errors.get(name)

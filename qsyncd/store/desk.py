@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+import msgspec
+
 from qsyncd import clock, codec
 from qsyncd.codec import Json
-from qsyncd.documents import Part, Reason, Standing, State
+from qsyncd.documents import Gap, Part, Reason, Standing, State, rank_gaps
 from qsyncd.store.database import EACH, Database, as_json
 from qsyncd.store.inbox import ADD_EVENT
 from qsyncd.store.outbox import part_from, read_reasons
@@ -94,6 +96,15 @@ class Desk:
             )
             for row in rows
         ]
+
+    async def gaps(self) -> list[tuple[Gap, int]]:
+        """What the mapping tables lacked when documents were last tried, with how many each holds up."""
+        rows = await self._database.read(
+            """SELECT documents.id, json_extract(value, '$.gap') FROM documents, json_each(reasons)
+            WHERE strategy IN (SELECT name FROM strategies WHERE name NOT LIKE '%~%')
+            AND state IN ('waiting', 'dead', 'pending') AND reasons != '[]' AND json_type(value, '$.gap') = 'object'"""
+        )
+        return rank_gaps((document_id, msgspec.json.decode(gap, type=Gap)) for document_id, gap in rows)
 
     async def story(self, document_id: int) -> Story:
         read = self._database.read

@@ -1,5 +1,6 @@
 """Handing documents to workers, and recording what they did."""
 
+import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -45,13 +46,16 @@ class Outbox:
         self._mappings = mappings
         self.reserved: set[tuple[Book, str]] = set()
         """Numbers that workers are about to claim."""
+        self.holds = 0
+        """Rises whenever a document is held for want of a mapping."""
 
-    async def take(self, strategy: str, most: int, busy: Collection[int]) -> list[Document]:
-        """Documents that are due, in the order in which they took effect."""
+    async def take(self, strategy: str, most: int, busy: Collection[int], states: Iterable[State]) -> list[Document]:
+        """Documents that were made due, or in these states have fallen due, in the order in which they took effect."""
         rows = await self._database.read(
             f"""SELECT documents.*, raw FROM documents INDEXED BY documents_due JOIN records ON document_id = id
-            WHERE strategy = ? AND due <= ? AND id NOT IN {EACH} ORDER BY due, effective_at LIMIT ?""",
-            [strategy, clock.steady(), as_json(list(busy)), most],
+            WHERE strategy = ? AND due <= ? AND id NOT IN {EACH} AND (due = 0 OR state IN {EACH})
+            ORDER BY due, effective_at LIMIT ?""",
+            [strategy, clock.steady(), as_json(list(busy)), as_json(list(states)), most],
         )
         documents = {row["id"]: document_from(row) for row in rows}
         if documents:
@@ -70,12 +74,12 @@ class Outbox:
         )
         return rows[0][0] if rows else None
 
-    async def look_again(self, strategy: str, states: Iterable[State]) -> None:
+    async def look_again(self, strategy: str, states: Iterable[State], *, only_overdue: bool = False) -> None:
         """Bring forward the checks that are only waiting for the target to change."""
         async with self._database.transaction() as session:
             await session.all(
-                f"UPDATE documents SET due = 0 WHERE strategy = ? AND due > 0 AND state IN {EACH}",
-                [strategy, as_json(list(states))],
+                f"UPDATE documents SET due = 0 WHERE strategy = ? AND due > 0 AND due <= ? AND state IN {EACH}",
+                [strategy, clock.steady() if only_overdue else math.inf, as_json(list(states))],
             )
 
     async def has_conflict(self, strategy: str, code: str) -> bool:
@@ -120,6 +124,7 @@ class Outbox:
                 await _replace_parts(session, documents, book)
         for document in documents:
             document.events.clear()
+            self.holds += any(reason.gap for reason in document.reasons)
         return stale
 
 
@@ -142,11 +147,11 @@ def _columns(one: Document, wake: bool) -> tuple[object, ...]:
 async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
     await session.all(f"DELETE FROM parts WHERE document_id IN {EACH}", [as_json([one.id for one in documents])])
     await session.many(
-        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO parts VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         [
             (
                 *(one.id, part.position, part.number, book.account, book.form),
-                *(part.stage.value, part.target_id, part.edited, part.unsure_since, part.adopted),
+                *(part.stage.value, part.target_id, part.edited, part.unsure_since, part.lands_by, part.adopted),
                 *map(codec.encode, (part.lines, part.payload, part.mappings)),
             )
             for one in documents
@@ -187,5 +192,6 @@ def part_from(row: Row) -> Part:
         target_id=row["target_id"],
         edited=row["edited"],
         unsure_since=row["unsure_since"],
+        lands_by=row["lands_by"],
         adopted=bool(row["adopted"]),
     )

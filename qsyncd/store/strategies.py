@@ -1,7 +1,7 @@
 """What the state remembers of each strategy, and which accounts its ledger is true of."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass
 
 from qsyncd import clock, codec
@@ -34,6 +34,7 @@ class Progress:
     watermark: float | None
     cursor: Json
     polled_at: float | None
+    completed: bool
 
 
 class Strategies:
@@ -41,12 +42,22 @@ class Strategies:
         self._database = database
 
     async def progress(self, name: str) -> Progress:
-        rows = await self._database.read("SELECT watermark, cursor, polled_at FROM strategies WHERE name = ?", [name])
-        return Progress(rows[0][0], codec.decode(rows[0][1]), rows[0][2]) if rows else Progress(None, {}, None)
+        for row in await self._database.read("SELECT * FROM strategies WHERE name = ?", [name]):
+            return Progress(row["watermark"], codec.decode(row["cursor"]), row["polled_at"], bool(row["completed"]))
+        return Progress(None, {}, None, completed=False)
 
-    async def note_poll(self, name: str, at: float) -> None:
+    async def incomplete(self, names: Iterable[str]) -> list[str]:
+        """Those of the strategies that have never completed a run."""
+        return [name for name in names if not (await self.progress(name)).completed]
+
+    async def note_poll(self, name: str, at: float, *, read_everything: bool = False) -> None:
+        sql = "UPDATE strategies SET polled_at = ?1, watermark = iif(?2, ?1, watermark) WHERE name = ?3"
         async with self._database.transaction() as session:
-            await session.all("UPDATE strategies SET polled_at = ? WHERE name = ?", [at, name])
+            await session.all(sql, [at, read_everything, name])
+
+    async def note_completion(self, name: str) -> None:
+        async with self._database.transaction() as session:
+            await session.all("UPDATE strategies SET completed = 1 WHERE name = ?", [name])
 
     async def check(self, profile: Profile) -> None:
         """Raises ConfigError if the ledger is about other accounts, and nobody has said what to do."""

@@ -231,3 +231,25 @@ async def test_what_qsyncd_wrote_does_not_echo(site):
     }
     for _ in range(3):
         assert await site.sync() == {"delivered": 2}
+
+
+@virtual
+async def test_a_void_while_the_target_hides_its_bills_is_a_conflict_once_they_show(site):
+    clerk = await posted(site, "other_outbound")
+    site.kingdee.behaviour.no_data_permission = True
+    clerk.change("void")
+    await site.sync()
+    site.kingdee.behaviour.no_data_permission = False
+    assert await site.sync() == {"conflict": 1}
+
+
+@virtual
+async def test_a_forms_only_bill_counts_as_deleted_once_the_form_shows_another(site):
+    number = site.retailer.transfer_out()
+    await site.use("transfers")
+    await site.sync()
+    site.kingdee.delete(TRANSFER, number)
+    assert await site.sync() == {"conflict": 1}
+    site.retailer.transfer_out()
+    assert await site.sync() == {"skipped": 1, "delivered": 1}
+    assert_exact(site)

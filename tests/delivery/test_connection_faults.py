@@ -100,3 +100,26 @@ async def test_a_missing_permission_stops_only_its_strategy(site):
     strategies = (await site.perform("sync", names=[]))["strategies"]
     assert "无API权限" in strategies["purchase_returns"]["error"]
     assert (strategies["other_outbound"]["error"], strategies["other_outbound"]["counts"]["delivered"]) == (None, 1)
+
+
+@pytest.mark.parametrize("status", [429, 502])
+@virtual
+async def test_a_documents_own_progress_is_no_evidence_against_it(site, status):
+    number = site.retailer.other_outbound()
+    script = {"Save": faults.ReplyLost(), "Audit": faults.HttpStatus(status)}
+    site.kingdee.intercept = lambda call: script.get(call.operation)
+    await site.use("other_outbound")
+    report = await site.perform("sync", names=[])
+    assert f"HTTP {status}" in report["strategies"]["other_outbound"]["error"]
+    assert (await site.document(number))["attempts"] == 0
+
+
+@both_targets
+@virtual
+async def test_sync_goes_on_while_writes_land_though_every_reply_is_lost(site, target):
+    flow = await target(site)
+    site.retry["max_attempts"] = 2
+    for _ in range(10):
+        flow.add()
+    flow.simulator.intercept = lambda call: faults.ReplyLost() if call.is_write else None
+    assert await site.sync() == {"delivered": 10}

@@ -143,3 +143,41 @@ async def test_a_workflow_is_named_as_the_cause(site):
     await site.use("other_outbound")
     assert await site.sync() == {"dead": 1}
     assert 'final_status = "submitted"' in (await site.document(number))["reason"]
+
+
+@pytest.mark.parametrize("change", [{"qty": {0: 99}}, {"remove_line": 1}, {"remark": "mine now"}], ids=str)
+@virtual
+async def test_a_persons_edit_before_the_first_read_back_is_respected(site, change):
+    number = site.jushuitan.add_document([Line("CUP-RED", 2), Line("0017", 3)])
+    site.kingdee.intercept = on("Save", lambda: setattr(site.kingdee, "down", True))
+    await site.use("other_outbound")
+    await site.daemon()
+    await asyncio.sleep(400)
+    site.kingdee.edit(OUTBOUND, f"JST-{number}", **change)
+    site.jushuitan.edit(number, qty={0: 5})
+    await asyncio.sleep(400)
+    site.kingdee.down = False
+    await asyncio.sleep(900)
+    assert (await site.counts(), statuses(site), named(site.kingdee, "Delete")) == ({"conflict": 1}, ["A"], [])
+
+
+@virtual
+async def test_a_bill_that_was_never_read_back_is_still_ours_to_rewrite(site):
+    number = site.retailer.other_outbound()
+    site.kingdee.intercept = on("Save", lambda: setattr(site.kingdee, "down", True))
+    await site.use("other_outbound")
+    await site.perform("sync", names=[])
+    site.kingdee.down = False
+    site.jushuitan.edit(number, qty={0: 55})
+    assert await site.sync() == {"delivered": 1}
+    assert_exact(site)
+
+
+@virtual
+async def test_a_line_is_dropped_and_the_reply_is_lost(site):
+    site.kingdee.behaviour.drop_line_in_next_saves = 1
+    site.kingdee.intercept = on("Save", faults.ReplyLost())
+    site.jushuitan.add_document([Line("CUP-RED", 2), Line("0017", 3)])
+    await site.use("other_outbound")
+    assert await site.sync() == {"delivered": 1}
+    assert_exact(site)

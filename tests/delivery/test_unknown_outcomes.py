@@ -186,3 +186,13 @@ async def test_eight_kills(site, target):
     assert await site.sync() == {"delivered": 400}
     await asyncio.sleep(600)
     assert_exact(site)
+
+
+@virtual
+async def test_an_upload_runs_though_its_token_is_refused_and_is_slow_to_show(site):
+    site.jushuitan.behaviour.upload_visible_after = 60
+    site.jushuitan.intercept = on("upload", faults.LoginExpired(executed=True))
+    site.retailer.sales_return(shape="plain")
+    await site.use("sales_returns")
+    assert await site.sync() == {"delivered": 1}
+    assert_exact(site)

@@ -29,9 +29,8 @@ class Clerk:
         return self.vendor.stockin(document) if self.strategy == "other_inbound" else self.vendor.document(document)
 
     def _note(self, document):
-        if self.strategy != "transfers":
-            parts = truth.parts_of(self.strategy, self._record(document))
-            self.versions.setdefault(str(document), []).append(parts)
+        parts = {} if self.strategy == "transfers" else truth.parts_of(self.strategy, self._record(document))
+        self.versions.setdefault(str(document), []).append(parts)
 
     def add(self, at=None, *, draft=False, late=False):
         retailer = self.site.retailer

@@ -26,7 +26,8 @@ class Scenario:
         self.failure_rate = self.rng.choice((0, 0.05, 0.2, 0.2))
         self.kill_rate = self.rng.choice((0, 0.05, 0.15))
         self.split = self.rng.random() < 0.25
-        self.forgot = self.dropped_a_line = False
+        self.forgotten = set()
+        """Numbers of the documents that were there when the state was lost."""
         self.doomed = asyncio.Event()
         self.undoing = []
 
@@ -35,7 +36,9 @@ class Scenario:
         await self.site.daemon()
         events = [self._add] * 8 + [self._change] * 6 + [self._confirm] * 2
         events += [self._outage, self._restart, self._reload, self._lock, self._drop_line, self._step_clock]
-        events += [self._fill_disk, self._back_up, self._lose_state, self._hide_bills, self._map_everything]
+        events += [self._fill_disk, self._hide_bills, self._map_everything]
+        # Not in every run, since it excuses some of what the audit would find.
+        events += [self._back_up, self._lose_state] * (self.rng.random() < 0.4)
         while self.loop.time() < STORM:
             try:
                 await asyncio.wait_for(self.doomed.wait(), self.rng.expovariate(1 / 45))
@@ -75,6 +78,8 @@ class Scenario:
         rng = self.rng
         if not call.is_write and rng.random() < 0.05:
             rng.choice(self.clerks).change("remark")
+        if call.is_write and rng.random() < 0.1:
+            rng.choice(self.clerks).change()
         if call.is_write and rng.random() < self.kill_rate:
             self.doomed.set()
             return faults.Hang(rng.choice((0.01, rng.uniform(0, SETTLE[vendor] - 10))))
@@ -152,7 +157,6 @@ class Scenario:
 
     async def _drop_line(self):
         self.site.kingdee.behaviour.drop_line_in_next_saves = 1
-        self.dropped_a_line = True
 
     async def _reload(self):
         self.site.connections["kingdee"]["concurrency"] = self.rng.randint(1, 4)
@@ -179,7 +183,7 @@ class Scenario:
 
     async def _lose_state(self):
         async def lose():
-            self.forgot = True
+            self.forgotten.update(number for clerk in self.clerks for number in clerk.versions)
             shutil.rmtree(self.site.folder / "state")
             if (self.site.folder / "backup").exists():
                 shutil.copytree(self.site.folder / "backup", self.site.folder / "state")

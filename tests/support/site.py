@@ -10,7 +10,8 @@ from datetime import timedelta
 import tomli_w
 
 from qsyncd import control, standalone
-from qsyncd.demo import STRATEGIES, as_csv
+from qsyncd.demo import STRATEGIES
+from qsyncd.operations.sheet_writer import Table, as_csv
 from qsyncd.sandbox.retailer import Retailer
 from tests.support.processes import Process
 
@@ -66,8 +67,8 @@ class Site:
         return result or await standalone.perform(self.path, operation, arguments)
 
     async def map(self, table, *rows):
-        content = b64encode(as_csv(list(rows))).decode()
-        return await self.perform("mappings.import", table=table, key=[], file_name="a.csv", content=content, actor="t")
+        content = b64encode(as_csv(Table(list(rows[0]), rows))).decode()
+        return await self.perform("mappings.import", table=table, file_name="a.csv", content=content, actor="t")
 
     async def map_all(self, tables):
         for table, rows in tables.items():

@@ -102,7 +102,7 @@ def _virtual(loop):
             # The process never really dies here, so commits need not reach the disk.
             "sqlite3.connect": functools.partial(sqlite3.connect, factory=Unsynced),
             "gc.freeze": lambda: None,
-            "qsyncd.config.loader.Transform": _compiled_once,
+            "qsyncd.config.strategies.Transform": _compiled_once,
         }.items():
             patches.enter_context(mock.patch(target, replacement))
         yield

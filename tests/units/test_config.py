@@ -69,6 +69,7 @@ def load(tmp_path):
         (GOOD + 'number = ""', "returns.number: is required"),
         (GOOD + "header.a" + ".a" * 40 + " = 1", "more than 10 deep"),
         (GOOD + "start = 1", "is not valid TOML: Cannot overwrite a value (at end of document)"),
+        (GOOD + 'depends_on = ["returns"]', "depends_on: makes a cycle (returns -> returns)"),
         ("", "connections: there are none"),
     ],
     ids=lambda value: value[-40:],
@@ -119,3 +120,17 @@ def test_a_recipe_file_extends_a_built_in_one_and_overrides_keep_their_place(loa
 def test_keys_that_do_nothing_yet_are_pointed_out(load):
     config = load(GOOD + 'reconcile = "30 2 * * *"\ndepends_on = []\n[alerts.on_call]\nkind = "wecom"')
     assert config.unused == ["alerts.on_call", "strategies.returns.reconcile"]
+
+
+def test_a_mistake_in_a_recipe_file_is_reported_with_that_file(load, tmp_path):
+    (tmp_path / "base.toml").write_text('extends = "jushuitan-purchase-return-to-kingdee"\nline.F_A = "{{ lien.qty }}"')
+    (tmp_path / "mine.toml").write_text('extends = "base.toml"\nline.F_B = "b"')
+    with pytest.raises(ConfigError, match=r'base\.toml: line\.F_A: unknown name "lien"; did you mean "line"'):
+        load(GOOD.replace("jushuitan-purchase-return-to-kingdee", "mine.toml"))
+
+
+def test_a_field_that_a_kingdee_source_does_not_read_is_a_mistake(load):
+    text = GOOD + '[strategies.back]\nrecipe = "kingdee-sales-return-to-jushuitan"\nsource = "kingdee"\n'
+    text += 'target = "jushuitan"\nstart = 2026-12-01\nheader.drp_co_name = "{{ doc.costumer }}"'
+    with pytest.raises(ConfigError, match='back.header.drp_co_name: unknown doc field "costumer"; did you mean "cus'):
+        load(text)

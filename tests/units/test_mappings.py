@@ -1,3 +1,4 @@
+import csv
 import io
 from base64 import b64encode
 from datetime import date
@@ -113,3 +114,56 @@ async def test_likely_typing_mistakes_are_pointed_out(site):
 async def test_a_table_of_ones_own(site):
     await load(site, "reason,site,cost_item\n样品,1,CI001\n样品,2,CI002", "costs", key=["reason", "site"])
     assert [row["cost_item"] for row in await stored(site, "costs")] == ["CI001", "CI002"]
+
+
+async def test_a_dry_run_says_what_would_change_and_changes_nothing(site):
+    await load(site, CLEAN)
+    (sheet := site.folder / "new.csv").write_text("system,code,kingdee\njushuitan,0017,M2\njushuitan,N,M3")
+    said = (await site.cli("mappings", "import", "items", sheet, "--dry-run")).out
+    assert "1 added, 1 changed, 0 unchanged. This was a dry run" in said
+    assert ("kingdee: 01.0010 -> M2" in said, "kingdee=M3" in said, await stored(site)) == (True, True, ROWS)
+
+
+@pytest.mark.parametrize("side", ["a", "b"])
+async def test_qeasys_export(site, side):
+    pair = ["0017,竹筷", "01.0010,竹制筷子"][:: 1 if side == "b" else -1]
+    (sheet := site.folder / "qeasy.csv").write_text("id,a_value,a_label,b_value,b_label\n7," + ",".join(pair), "gbk")
+    await site.use("other_outbound", mapped=False)
+    assert "name the system with --system" in (await site.cli("mappings", "import", "items", sheet)).err
+    await site.cli("mappings", "import", "items", sheet, "--system", "jushuitan", "--kingdee-side", side)
+    row = {"system": "jushuitan", "code": "0017", "kingdee": "01.0010", "name": "竹筷", "kingdee_name": "竹制筷子"}
+    assert await stored(site) == [row]
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+async def test_an_export_has_no_formula_and_imports_unchanged(site, suffix):
+    codes = [
+        "0017",
+        "1e5",
+        "=1+1",
+        "+A",
+        "-5",
+        "@x",
+        "'=q",
+        "'q",
+        '="7"',
+        "#N/B",
+        "a,b\nc",
+        "竹",
+        "6901234567890123456",
+    ]
+    await site.use("other_outbound", mapped=False)
+    for code in codes:
+        await site.perform("mappings.set", table="items", cells={"system": "jushuitan", "code": code}, actor="t")
+    file = site.folder / f"items.{suffix}"
+    assert (await site.cli("mappings", "export", "items", file)).status == 0
+    if suffix == "csv":
+        assert file.read_bytes().startswith(b"\xef\xbb\xbfsystem,code,kingdee,unit\r\n")
+        assert not any(row[1][0] in "=+-@" for row in csv.reader(io.StringIO(file.read_text())))
+    else:
+        cells = openpyxl.load_workbook(file).active["B"][1:]
+        assert {(cell.value, cell.data_type, cell.number_format) for cell in cells} == {
+            (code, "s", "@") for code in codes
+        }
+    result = await load(site, file.read_bytes())
+    assert (result["added"], result["changed"], result["unchanged"]) == (0, 0, len(codes))

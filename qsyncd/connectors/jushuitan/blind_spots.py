@@ -21,7 +21,6 @@ class BlindSpots:
         self._memory = memory
         self._key = f"plain replies of {account}"
         self._seen: Json | None = None
-        self.refused_statuses: set[tuple[str, str]] = set()
 
     async def _shown(self, path: str, mode: Mode) -> Json:
         if self._seen is None:
@@ -46,9 +45,7 @@ class BlindSpots:
 
     async def statuses(self, path: str, mode: Mode, wanted: Iterable[str]) -> list[str]:
         """Those of the statuses that must be asked for by name."""
-        if (await self._shown(path, mode))["every_status"]:
-            return []
-        return [status for status in wanted if (path, status) not in self.refused_statuses]
+        return [] if (await self._shown(path, mode))["every_status"] else list(wanted)
 
     async def shows_every_site(self, path: str, mode: Mode) -> bool:
         return len((await self._shown(path, mode))["sites"]) > 1

@@ -4,8 +4,11 @@ import asyncio
 import hashlib
 import secrets
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from datetime import tzinfo
+from functools import partial
+from itertools import batched
 
 import structlog
 
@@ -23,6 +26,7 @@ log = structlog.get_logger()
 PAGE_SIZE = 50
 INOUT_QUERY = "/open/other/inout/query"
 SITE_QUERY = "/open/wms/partner/query"
+SUPPLIER_QUERY = "/open/supplier/query"
 MARK = "qsyncd"
 """The label on every document that qsyncd uploads."""
 
@@ -50,6 +54,10 @@ def sign(secret: str, fields: dict[str, str]) -> str:
     return hashlib.md5(text.encode()).hexdigest()
 
 
+def _listed(reply: Json) -> list[Json]:
+    return (reply.get("data") or reply).get("datas") or []
+
+
 class Jushuitan(HttpConnection[Settings]):
     def __init__(self, settings: Settings, gate: Gate, zone: tzinfo, memory: Memory) -> None:
         super().__init__(settings, gate, zone, memory)
@@ -65,6 +73,21 @@ class Jushuitan(HttpConnection[Settings]):
         tokens = self._tokens or {}
         return super().secrets() + [tokens[name] for name in ("access_token", "refresh_token") if tokens.get(name)]
 
+    async def greet(self) -> None:
+        # Even a refusal of this API shows that the token works.
+        with suppress(Declined):
+            await self.query(INOUT_QUERY, {"so_ids": ["qsyncd-check"]})
+
+    async def aliases(self, table: str, codes: Sequence[str]) -> dict[str, str]:
+        """A purchase return names its supplier by id, and the supplier has a code."""
+        ids = [int(code) for code in codes if table == "suppliers" and code.isdecimal()]
+        found: dict[str, str] = {}
+        for batch in batched(ids, PAGE_SIZE, strict=False):
+            biz = {"supplier_ids": batch, "page_index": 1, "page_size": PAGE_SIZE}
+            reply = await self.gate.read(partial(self._call, SUPPLIER_QUERY, biz, repeatable=True))
+            found |= {str(row["supplier_id"]): str(row.get("supplier_code") or "").strip() for row in _listed(reply)}
+        return found
+
     async def sub_sites(self) -> list[int]:
         """The sites other than the main one. None, if the application may not list them."""
 
@@ -74,7 +97,7 @@ class Jushuitan(HttpConnection[Settings]):
             except (Declined, WrongAddress) as refusal:
                 log.info("sites cannot be listed", connection=self.gate.name, reason=str(refusal))
                 return []
-            return (reply.get("data") or reply).get("datas") or []
+            return _listed(reply)
 
         if clock.steady() >= self._sub_sites_due:
             sites = await self.gate.read(call)
@@ -93,8 +116,7 @@ class Jushuitan(HttpConnection[Settings]):
             rows, count = await self.gate.read(call)
         except Declined as refusal:
             # The vendor does not list every status as a filter on every query.
-            if biz.get("status") not in (None, "Cancelled") and refusal.code in (130, BAD_PARAMETER, 170):
-                self.blind_spots.refused_statuses.add((path, biz["status"]))
+            if biz.get("status") not in (None, "Cancelled") and refusal.code in (130, BAD_PARAMETER):
                 return [], 0
             raise
         await self.blind_spots.learn(path, biz, rows)

@@ -7,6 +7,7 @@ from functools import partial
 
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Page, Position, Record
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import INOUT_QUERY, MARK, PAGE_SIZE, Jushuitan
 from qsyncd.connectors.jushuitan.spec import Read
@@ -30,6 +31,13 @@ class JushuitanSource:
         self._jushuitan = jushuitan
         self._spec = spec
         self._path = PATHS[spec.documents]
+        self.form = spec.documents
+
+    async def inspect(self) -> list[Finding]:
+        now = int(time.time())
+        await self._fetch({}, now - 60, now, 0)
+        await self._hidden_sites()
+        return [Finding.fine(f"Jushuitan answers {self._path}.")]
 
     async def read(self, position: Position) -> AsyncIterator[Page]:
         """Follow the row version `ts` where rows have one, and windows of modified time otherwise.
@@ -112,7 +120,9 @@ class JushuitanSource:
 
 def _record(row: Json) -> Record:
     key = str(row["io_id"])
-    return Record(key, key, row, ours=MARK in re.findall(r"\w+", str(row.get("labels"))))
+    return Record(
+        key, key, row, ours=MARK in re.findall(r"\w+", str(row.get("labels"))), given_number=str(row.get("so_id") or "")
+    )
 
 
 def _highest_version(records: list[Record]) -> int:

@@ -8,6 +8,7 @@ from qsyncd import codec
 from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy, Wanted, Written
 from qsyncd.connectors.content import compare_fields, compare_totals
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import (
     INOUT_QUERY,
@@ -46,6 +47,13 @@ class JushuitanTarget(Books):
     def __init__(self, jushuitan: Jushuitan, spec: Write) -> None:
         self.gate = jushuitan.gate
         self._jushuitan = jushuitan
+
+    async def inspect(self, header: Json, line: Json) -> list[Finding]:
+        await self._search({"qsyncd-check"}, {})
+        return [
+            Finding.fine(f"Jushuitan answers {INOUT_QUERY}."),
+            Finding.note(f"Only a write would show that the application may call {UPLOAD} and {CHANGE_STATUS}."),
+        ]
 
     def pack(self, lines: Sequence[Json]) -> list[list[int]]:
         merged: dict[tuple[str, str], list[int]] = {}
@@ -106,7 +114,8 @@ class JushuitanTarget(Books):
                 rows += await self._search(unseen, where)
             for status in statuses:
                 rows += await self._search(unseen, where | {"status": status})
-        return list({bill.id: bill for bill in map(_bill, rows)}.values())
+        unique = {row["io_id"]: row for row in rows}.values()
+        return [_bill(row, self._jushuitan.on_our_clock(row.get("modified"))) for row in unique]
 
     async def _search(self, numbers: set[str], query: Json) -> list[Json]:
         found: list[Json] = []
@@ -153,7 +162,7 @@ def _header(document: Json) -> dict[str, str]:
     return header | ({"site": str(document["wms_co_id"])} if document.get("wms_co_id") else {})
 
 
-def _bill(row: Json) -> Bill:
+def _bill(row: Json, edited_at: float | None) -> Bill:
     items: list[Json] = []
     for item in row.get("items") or []:
         lots = [lot for lot in row.get("batchs") or [] if str(lot.get("ioi_id")) == str(item.get("ioi_id"))]
@@ -166,6 +175,7 @@ def _bill(row: Json) -> Bill:
         progress=PROGRESS.get(str(row.get("status")), Progress.UNFINISHED),
         content=KINDS.get(row.get("type"), {}) | where | {"items": items},
         edited=str(row.get("modified") or ""),
+        edited_at=edited_at,
     )
 
 

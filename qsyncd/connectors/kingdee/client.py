@@ -45,6 +45,16 @@ class Kingdee(HttpConnection[Settings]):
 
         return await self.gate.read(call)
 
+    async def entities(self, form: str) -> list[Json]:
+        """The form's header, lines and other blocks, each with its fields."""
+        arguments = {"data": {"FormId": form}}
+        reply = await self.gate.read(lambda: self._call("QueryBusinessInfo", arguments, repeatable=True))
+        match reply:
+            case {"Result": {"NeedReturnData": {"Entrys": list() as entities}}}:
+                return entities
+        status = Status.of(reply)
+        raise Blocked(f"Kingdee does not describe {form}: {self.quote(status and status.message)}")
+
     async def operate(self, operation: str, form: str, data: Json, *, alone: bool) -> Status:
         """Make one write. It is never repeated here: only a look-up can say whether that is safe."""
 

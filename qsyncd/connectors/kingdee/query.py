@@ -57,16 +57,19 @@ class Form:
         self._absent |= lacking
         return bool(lacking)
 
-    async def ids(self, where: str, *, limit: int = PAGE) -> AsyncIterator[list[int]]:
-        """Matching ids, page by page. Paging by id cannot skip a bill when another is edited."""
-        last = 0
-        while True:
-            rows = await self._select(["FID"], f"({where}) and FID > {last}", "FID ASC", limit=limit)
-            if rows:
-                yield [int(row["FID"]) for row in rows]
-            if len(rows) < limit:
+    async def pages(self, key: str, keys: Sequence[str], where: str) -> AsyncIterator[list[Json]]:
+        """Matching rows. Paging by the primary `key` cannot skip one when another is edited."""
+        rest = where
+        while rows := await self._select([key, *keys], rest, f"{key} ASC"):
+            yield rows
+            if len(rows) < PAGE:
                 return
-            last = int(rows[-1]["FID"])
+            last = rows[-1][key]
+            after = f"{key} > {literal(last) if isinstance(last, str) else last}"
+            rest = f"({where}) and {after}" if where else after
+
+    async def shows_anything(self, key: str, keys: Sequence[str] = ()) -> bool:
+        return bool(await self._select([key, *keys], "", f"{key} ASC", limit=1))
 
     async def headers(self, where: str, keys: Sequence[str]) -> list[Rows]:
         """Bills without their lines. A query for lines may hide a bill that has none."""

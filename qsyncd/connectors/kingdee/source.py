@@ -5,7 +5,9 @@ from functools import partial
 from itertools import batched
 
 from qsyncd.connectors.base import Page, Position, QuietSource, Record
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee.client import Kingdee
+from qsyncd.connectors.kingdee.metadata import inspect_reading
 from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, literal
 from qsyncd.connectors.kingdee.spec import Read
 from qsyncd.errors import Blocked
@@ -19,6 +21,7 @@ class KingdeeSource(QuietSource):
     def __init__(self, kingdee: Kingdee, spec: Read) -> None:
         self._kingdee = kingdee
         self._spec = spec
+        self.form = spec.form.upper()
         self._form = Form(kingdee, spec.form, spec.entry, spec.optional)
         self._header = {"id": "FID", "number": "FBillNo"} | spec.header
         self._line = {"id": self._form.line_id} | spec.line
@@ -33,7 +36,7 @@ class KingdeeSource(QuietSource):
             async for ids in self._ids(partial(self._changed_since, since, position.start)):
                 yield Page(records := await self._fetch(ids))
                 found, whole = True, whole and len(records) == len(ids)
-            if not whole or ((found or not seen_before) and not await self._shows_anything()):
+            if not whole or ((found or not seen_before) and not await self._form.shows_anything("FID")):
                 return
             if found or seen_before:
                 yield Page([], Position(began()))
@@ -55,10 +58,21 @@ class KingdeeSource(QuietSource):
 
     async def confirms_deletion(self, keys: Sequence[str]) -> bool:
         # Read again after that answer, so that permission regained in between deletes nothing.
-        return await self._shows_anything() and not await self.reread(keys)
+        return await self._form.shows_anything("FID") and not await self.reread(keys)
 
-    async def _shows_anything(self) -> bool:
-        return await anext(self._form.ids("FID > 0", limit=1), None) is not None
+    async def inspect(self) -> list[Finding]:
+        spec = self._spec
+        keys = {
+            f"read.{table}.{name}": key for table in ("header", "line") for name, key in getattr(spec, table).items()
+        }
+        keys |= {f"read.changed ({key})": key for key in spec.changed}
+        return await inspect_reading(self._kingdee, spec.form, spec.entry, keys, spec.optional, self._first_bill)
+
+    async def _first_bill(self) -> AsyncIterator[list[Record]]:
+        # Also with no bill, this has Kingdee judge every key.
+        await self._fetch([0])
+        async for ids in self._ids(lambda: ""):
+            yield await self._fetch(ids[:1])
 
     def _changed_since(self, since: float, start: float) -> str:
         # Approval moves only its own date, so both are asked about.
@@ -74,8 +88,8 @@ class KingdeeSource(QuietSource):
         while True:
             condition = where()
             try:
-                async for ids in self._form.ids(condition):
-                    for batch in batched(ids, BILLS_PER_QUERY, strict=False):
+                async for rows in self._form.pages("FID", [], condition):
+                    for batch in batched((int(row["FID"]) for row in rows), BILLS_PER_QUERY, strict=False):
                         yield batch
                 return
             except Blocked as error:
@@ -97,4 +111,5 @@ class KingdeeSource(QuietSource):
     def _record(self, bill: Rows) -> Record:
         raw = {name: bill.header.get(key) for name, key in self._header.items()}
         raw["lines"] = [{name: line.get(key) for name, key in self._line.items()} for line in bill.lines]
-        return Record(str(bill.id), str(raw["number"] or f"FID-{bill.id}"), raw)
+        number = str(raw["number"] or f"FID-{bill.id}")
+        return Record(str(bill.id), number, raw, given_number=number)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from qsyncd.codec import Json
 from qsyncd.connectors.settings import HttpSettings, Secret, Text
 from qsyncd.validation import Strict
 
@@ -54,6 +55,22 @@ class Read(Strict):
     """Keys that some accounts lack. Their values are then empty."""
 
 
+class List(Strict):
+    form: Key
+    key: Key
+    """The form's primary key."""
+    fields: dict[str, Key]
+    optional: list[Key] = []
+
+
+def bill_fields(read: Json) -> dict[str, list[str]]:
+    return {"doc": ["id", "number", "lines", *read.get("header", ())], "line": ["id", *read.get("line", ())]}
+
+
+def list_fields(read: Json) -> dict[str, list[str]]:
+    return {"doc": list(read.get("fields", ()))}
+
+
 class Write(Strict):
     form: Key
     entry: Key
@@ -65,3 +82,9 @@ class Write(Strict):
     """The first is the material."""
     quantity: Key
     prices: list[Key] = []
+    check_stock: bool = False
+    """For a form that takes stock out."""
+    optional: list[Key] = []
+    """Keys that some accounts lack, and that a bill can do without."""
+    filled_by_kingdee: list[Key] = []
+    """Required keys that have a default."""

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Wanted, Written
+from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Stock, Wanted, Written
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee import content, replies
 from qsyncd.connectors.kingdee.client import Kingdee
+from qsyncd.connectors.kingdee.metadata import inspect_writing
 from qsyncd.connectors.kingdee.query import Form, Rows, among
 from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Write
+from qsyncd.connectors.kingdee.stock import KingdeeStock
 from qsyncd.errors import Blocked
 
 STATUSES = {"Z": "draft", "A": "saved", "D": "un-approved", "B": "submitted", "C": "approved"}
@@ -24,9 +27,25 @@ class KingdeeTarget(Books):
         self._kingdee = kingdee
         self._spec = spec
         self._bills = Form(kingdee, spec.form, spec.entry, optional=["FCancelStatus", "FModifyDate"])
+        self._stock = KingdeeStock(kingdee, spec)
         self._prompts: Json = {"IgnoreInterationFlag": spec.skip_prompts or spec.allow_negative_stock}
         if spec.allow_negative_stock:
             self._prompts["InterationFlags"] = "STK_InvCheckResult"
+
+    async def stock(self, payloads: Sequence[Json]) -> Stock:
+        return await (self._stock.read(payloads) if self._spec.check_stock else super().stock(payloads))
+
+    async def inspect(self, header: Json, line: Json) -> list[Finding]:
+        findings = await inspect_writing(self._kingdee, self._spec, header, line)
+        await self.find([Wanted("qsyncd check", [])])
+        try:
+            if self._spec.check_stock and not await self._stock.readable():
+                findings.append(
+                    Finding.note("STK_Inventory shows no stock at all, so stock is not checked beforehand.")
+                )
+        except Blocked as error:
+            findings.append(Finding.problem(f"{error}. Let the user read it, or set the option check_stock = false."))
+        return findings
 
     def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
         for line in lines:
@@ -69,6 +88,7 @@ class KingdeeTarget(Books):
             progress=progress,
             content=rows.header | {self._spec.entry: rows.lines},
             edited=str(rows.header.get("FModifyDate") or ""),
+            edited_at=self._kingdee.on_our_clock(rows.header.get("FModifyDate")),
         )
 
     async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]:

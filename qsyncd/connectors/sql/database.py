@@ -38,3 +38,16 @@ class Database(ABC):
     @abstractmethod
     async def transact(self, work: Callable[[Session], Awaitable[None]]) -> None:
         """Run `work` in one transaction. Raises BadData, Blocked or Unavailable."""
+
+    async def greet(self) -> None:
+        await self.columns([])
+
+    async def columns(self, tables: Sequence[str]) -> list[set[str]]:
+        """Each table's columns in lower case. An absent table has none."""
+        found: list[set[str]] = []
+
+        async def read(session: Session) -> None:
+            found[:] = [{row[0].lower() for row in await session.select(self.list_columns, [name])} for name in tables]
+
+        await self.gate.read(lambda: self.transact(read))
+        return found

@@ -46,7 +46,7 @@ class MySqlSession:
         await self._cursor.executemany(sql, rows)
 
 
-class MySql(Connection[MySqlSettings], Database):
+class MySql(Database, Connection[MySqlSettings]):
     placeholder = "%s"
     table_options = " ENGINE=InnoDB DEFAULT CHARSET=utf8mb4"
     list_columns = (

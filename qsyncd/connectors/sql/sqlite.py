@@ -25,7 +25,7 @@ class SqliteSession:
         await self._link.executemany(sql, rows)
 
 
-class Sqlite(Connection[SqliteSettings], Database):
+class Sqlite(Database, Connection[SqliteSettings]):
     placeholder = "?"
     table_options = ""
     list_columns = "SELECT name FROM pragma_table_info(?)"
@@ -36,6 +36,11 @@ class Sqlite(Connection[SqliteSettings], Database):
 
     def on_repeat(self, columns: Sequence[str]) -> str:
         return "ON CONFLICT (id) DO UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in columns)
+
+    async def columns(self, tables: Sequence[str]) -> list[set[str]]:
+        path = self.settings.path
+        # Opening a file that is absent would create it.
+        return [set() for _ in tables] if path.parent.is_dir() and not path.exists() else await super().columns(tables)
 
     async def transact(self, work: Callable[[Session], Awaitable[None]]) -> None:
         path = self.settings.path

@@ -10,6 +10,7 @@ from typing import Any
 from qsyncd import codec
 from qsyncd.codec import Json, to_datetime, to_decimal
 from qsyncd.connectors.base import Copy, Mirror, Refusal, Remedy
+from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.sql.database import BadData, Database, Row, Session
 from qsyncd.connectors.sql.spec import Tables
 from qsyncd.errors import Blocked
@@ -91,6 +92,18 @@ class SqlTarget(Mirror):
         keys |= {"bill_id": self._header.columns["id"]}
         self._lines = Table(spec.line_table, keys | dict.fromkeys(line, "text") | keys | spec.line_columns)
 
+    async def inspect(self, header: Json, line: Json) -> list[Finding]:
+        self.expect(header, line)
+        findings = []
+        for table, absent in await self._absent_columns():
+            if len(absent) == len(table.columns):
+                findings.append(Finding.note(f"The table {table.name} is absent and will be created."))
+            elif absent:
+                findings.append(Finding.note(f"The table {table.name} will be given the columns {', '.join(absent)}."))
+            else:
+                findings.append(Finding.fine(f"The table {table.name} has every column."))
+        return findings
+
     async def replace(self, copies: Sequence[Copy]) -> dict[str, Refusal]:
         refused: dict[str, Refusal] = {}
         documents = []
@@ -148,31 +161,31 @@ class SqlTarget(Mirror):
         if rows:
             await session.execute_many(f"{insert} {self._database.on_repeat(names)}", rows)
 
+    async def _absent_columns(self) -> list[tuple[Table, list[str]]]:
+        tables = self._header, self._lines
+        present = await self._database.columns([table.name for table in tables])
+        return [
+            (table, [column for column in table.columns if column.lower() not in there])
+            for table, there in zip(tables, present, strict=True)
+        ]
+
     async def _prepare(self) -> None:
         async with self._preparing:
-            if not self._prepared:
-                await self.gate.read(partial(self._database.transact, self._create_what_is_absent))
-                self._prepared = True
+            for table, absent in await self._absent_columns() if not self._prepared else ():
+                if absent:
+                    await self.gate.once(partial(self._database.transact, partial(self._create, table, absent)))
+            self._prepared = True
 
-    async def _create_what_is_absent(self, session: Session) -> None:
-        database = self._database
-        for table in (self._header, self._lines):
-            name = _quoted(table.name)
-            present = {row[0].lower() for row in await session.select(database.list_columns, [table.name])}
-            absent = [
-                f"{_quoted(column)} {database.column_type(kind)}"
-                for column, kind in table.columns.items()
-                if column.lower() not in present
-            ]
-            if present:
-                for column in absent:
-                    await session.execute(f"ALTER TABLE {name} ADD COLUMN {column}")
-                continue
-            await session.execute(
-                f"CREATE TABLE {name} ({', '.join(absent)}, PRIMARY KEY (id)){database.table_options}"
-            )
-            if table is self._lines:
-                await session.execute(f"CREATE INDEX {_quoted(table.name + '_bill_id')} ON {name} (bill_id)")
+    async def _create(self, table: Table, absent: list[str], session: Session) -> None:
+        database, name = self._database, _quoted(table.name)
+        columns = [f"{_quoted(column)} {database.column_type(table.columns[column])}" for column in absent]
+        if len(absent) < len(table.columns):
+            for column in columns:
+                await session.execute(f"ALTER TABLE {name} ADD COLUMN {column}")
+            return
+        await session.execute(f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY (id)){database.table_options}")
+        if table is self._lines:
+            await session.execute(f"CREATE INDEX {_quoted(table.name + '_bill_id')} ON {name} (bill_id)")
 
 
 def _refusal(message: str) -> Refusal:

@@ -2,6 +2,8 @@
 
 import re
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,6 +13,8 @@ from qsyncd.connectors.wangdiantong.signing import sign_direct, sign_qimen
 from qsyncd.connectors.wangdiantong.spec import Settings
 from qsyncd.errors import Blocked, Condition, QsyncError, Unavailable
 
+STOCK_INS = "wdt.stockin.order.query", "stockin_order_query.php"
+GOODS = "wdt.goods.query", "goods_query.php"
 THROTTLED = {1012, 1013, 1050}
 TEMPORARY = {1020, 1030, 1040, 1200, 1510, 1520, 1530, 1610}
 REFUSED = {1007, 1060, 1090, 1500, 1600, 2030, 2060, 2080, 2090, 2100}
@@ -31,6 +35,20 @@ class Wangdiantong(HttpConnection[Settings]):
             return dict(reply)
 
         return await self.gate.read(call)
+
+    async def greet(self) -> None:
+        with suppress(Blocked):
+            await self.query(*STOCK_INS, {"stockin_no": "qsyncd-check", "page_no": "0", "page_size": "1"})
+
+    async def aliases(self, table: str, codes: Sequence[str]) -> dict[str, str]:
+        """A SKU's barcode. There is no list of all goods, so each is asked for by itself."""
+        found = {}
+        for code in codes if table == "items" else ():
+            reply = await self.query(*GOODS, {"spec_no": code, "page_no": "0", "page_size": "100"})
+            for spec in [spec for goods in reply.get("goods_list") or [] for spec in goods.get("spec_list") or []]:
+                if str(spec.get("spec_no")) == code and not int(spec.get("deleted") or 0):
+                    found[code] = str(spec.get("barcode") or "").strip()
+        return found
 
     def _qimen(self, method: str, parameters: dict[str, str]) -> Request:
         settings = self.settings

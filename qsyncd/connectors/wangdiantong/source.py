@@ -1,12 +1,14 @@
 """Wangdiantong's stock-in documents as a source."""
 
+import time
 from collections.abc import AsyncIterator
 from functools import partial
 from itertools import product
 
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Page, Position, Record
-from qsyncd.connectors.wangdiantong.client import Wangdiantong
+from qsyncd.connectors.findings import Finding
+from qsyncd.connectors.wangdiantong.client import STOCK_INS, Wangdiantong
 from qsyncd.connectors.wangdiantong.spec import Read
 from qsyncd.connectors.windows import scan, windows
 from qsyncd.errors import Blocked
@@ -16,10 +18,17 @@ LONGEST_WINDOW = 30 * 86400 - 60
 
 
 class WangdiantongSource:
+    form = "stock_ins"
+
     def __init__(self, wangdiantong: Wangdiantong, spec: Read) -> None:
         self._wangdiantong = wangdiantong
         self._spec = spec
         self._page_size = min(wangdiantong.settings.batch_size, LARGEST_PAGE)
+
+    async def inspect(self) -> list[Finding]:
+        now = int(time.time())
+        await self._fetch(self._spec.order_types[0], self._spec.statuses[0], now - LONGEST_WINDOW, now, 0)
+        return [Finding.fine("Wangdiantong answers the stock-in query.")]
 
     async def read(self, position: Position) -> AsyncIterator[Page]:
         began = self._wangdiantong.stopwatch()
@@ -44,7 +53,7 @@ class WangdiantongSource:
             "page_no": str(page),
             "page_size": str(self._page_size),
         }
-        reply = await self._wangdiantong.query("wdt.stockin.order.query", "stockin_order_query.php", parameters)
+        reply = await self._wangdiantong.query(*STOCK_INS, parameters)
         records = [_record(row) for row in reply.get("stockin_list") or []]
         # The count is valid on page 0 only. Without one, a full page may hide more.
         count = int(reply.get("total_count") or 0) or len(records) + (len(records) == self._page_size)

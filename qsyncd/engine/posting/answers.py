@@ -7,7 +7,7 @@ from qsyncd.connectors.base import Refusal, Remedy, Written
 from qsyncd.connectors.gate import Gate
 from qsyncd.documents import Document, Reason, Stage
 from qsyncd.engine.posting.job import Action, Move
-from qsyncd.errors import Unavailable, VendorCrash
+from qsyncd.errors import Condition, Unavailable, VendorCrash
 
 NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", "The target took the request but did not carry it out.", "")
 
@@ -15,8 +15,11 @@ NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", "The target took the request but 
 def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> None:
     job, part = move.job, move.part
     job.just_written.add(part.number)
+    part.lands_by = clock.steady()
     said = answer.message if isinstance(answer, Refusal) else f"id {answer.id}" if answer else ""
     job.document.events.append(("refused" if isinstance(answer, Refusal) else "asked", _told(move, said)))
+    if isinstance(answer, Written) or (answer is None and move.action is Action.ADVANCE and alone):
+        job.document.struck_at = None
     if isinstance(answer, Written):
         part.stage, part.target_id, part.unsure_since = Stage.SAVED, answer.id, clock.steady()
         return
@@ -34,30 +37,36 @@ def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> No
         take_back([move])
 
 
-def unanswered(moves: Sequence[Move], fault: Exception, gate: Gate) -> None:
+def unanswered(moves: Sequence[Move], fault: Exception, gate: Gate) -> bool:
+    """True if the fault is put down to the document, and not to the connection."""
     if not (isinstance(fault, Unavailable) and fault.maybe_done):
         take_back(moves)
-        return
+        return False
     now = clock.steady()
+    blamed = len(moves) == 1 and _to_blame(moves[0].job.document, fault, gate)
     for move in moves:
         document = move.job.document
         if move.action is Action.CREATE:
             move.part.stage, move.part.unsure_since = Stage.UNKNOWN, now
+        else:
+            move.job.unanswered.add(move.key)
+        move.part.lands_by = now + gate.settings.settle
         move.job.just_written.add(move.part.number)
         document.events.append(("unanswered", _told(move, str(fault))))
         document.reasons = [Reason("unanswered", "A write went unanswered.", vendor=str(fault))]
-        if len(moves) == 1 and _to_blame(document, fault, gate):
+        if blamed:
             # Its first failure now counts as well.
             document.attempts = max(document.attempts, 1) + 1
             gate.acquit(document.id)
         else:
             gate.suspects.add(document.id)
         document.struck_at = document.struck_at or now
+    return blamed
 
 
 def _to_blame(document: Document, fault: Unavailable, gate: Gate) -> bool:
     """It has failed again while no other fails, and the target has taken others or its own code broke on it."""
-    if document.struck_at is None or gate.suspects - {document.id}:
+    if fault.condition is not Condition.DOWN or document.struck_at is None or gate.suspects - {document.id}:
         return False
     return gate.last_write > document.struck_at or isinstance(fault, VendorCrash)
 

@@ -6,6 +6,7 @@ from enum import Enum
 from qsyncd.connectors.base import Bill, Refusal, Wanted
 from qsyncd.documents import Document, Part, Stage
 from qsyncd.engine.posting.plan import Plan, part_number
+from qsyncd.engine.posting.stock import Shortages
 
 
 class Action(Enum):
@@ -42,6 +43,10 @@ class Job:
     """If one of these moves is needed again, it did not work, and this is why."""
     just_written: set[str] = field(default_factory=set)
     """Numbers whose bills we changed since the last look-up."""
+    unanswered: set[tuple[str, Action, str]] = field(default_factory=set)
+    """If one of these moves is not needed again, it worked."""
+    short: Shortages | None = None
+    """The lines that wait for stock, once that has been checked."""
     others_numbers: set[str] = field(default_factory=set)
 
     def recorded(self, number: str) -> Part | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
 from qsyncd.documents import Part, Reason, Stage
 from qsyncd.engine.posting.job import Action, Job, Move
-from qsyncd.engine.posting.ledger import Sighting, adopt
+from qsyncd.engine.posting.ledger import Sighting, adopt, keep_watching
 
 AGREE = "Make the two agree, or accept the difference."
 REPOST = "To send it again, use `documents repost`."
@@ -57,6 +57,7 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
     document = job.document
     if recorded and (recorded.stage is Stage.REMOVING or (planned is None and not job.plan.faults)):
         job.forget(recorded)
+        keep_watching(job)
         document.past_voids = True
         recorded = None
     if recorded or (planned and voided and not document.past_voids):

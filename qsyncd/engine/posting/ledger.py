@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 
 from qsyncd import clock
 from qsyncd.connectors.base import Bill, Books, Progress
+from qsyncd.connectors.content import NO_LINE
 from qsyncd.documents import Part, Stage
 from qsyncd.engine.posting.job import Job
 from qsyncd.engine.posting.plan import recognise
 
-TWIN_WATCH = 7 * 86400
+WATCH = 7 * 86400
+CLOCK_SLACK = 3
 
 
 @dataclass(slots=True)
@@ -46,7 +48,7 @@ def resolve(job: Job, sighting: Sighting, books: Books) -> None:
         if part.stage is Stage.UNKNOWN and live:
             _claim(job, part, live, books)
         elif bill := sighting.by_id.get(part.target_id or ""):
-            _follow(job, part, bill)
+            _follow(job, part, bill, books)
         elif part.unsure_since and sighting.began >= part.unsure_since + books.gate.settings.settle:
             part.unsure_since = None
             if part.stage is Stage.UNKNOWN:
@@ -75,25 +77,39 @@ def adopt_split_part(job: Job, sighting: Sighting, books: Books) -> bool:
     return False
 
 
+def note_landing(job: Job, books: Books) -> None:
+    """An unanswered write has worked, so neither the document nor the connection is failing."""
+    job.document.struck_at = None
+    books.gate.note_write()
+
+
 def _claim(job: Job, part: Part, live: list[Bill], books: Books) -> None:
-    alike = [bill for bill in live if not books.differences(part.payload, bill.content)]
-    bill = (alike or live)[0]
-    # With other content, it may be someone else's, or edited since. It is not ours to delete.
-    part.stage, part.target_id, part.edited = Stage.SAVED, bill.id, bill.edited if alike else None
-    part.unsure_since = None
+    bill = next((bill for bill in live if not books.differences(part.payload, bill.content)), live[0])
+    part.stage, part.target_id = Stage.SAVED, bill.id
+    _follow(job, part, bill, books)
+    note_landing(job, books)
     job.document.events.append(("found", f"{part.number} is in the target, though its write went unanswered"))
 
 
-def _follow(job: Job, part: Part, bill: Bill) -> None:
-    if part.number in job.just_written and (part.unsure_since or part.edited is not None):
-        part.edited = bill.edited
+def _follow(job: Job, part: Part, bill: Bill, books: Books) -> None:
+    """Keep track of whether anyone but us has edited the bill."""
+    first_sight, after_our_step = part.unsure_since, part.number in job.just_written and part.edited is not None
+    if first_sight or (after_our_step and part.edited != bill.edited):
+        # A target can drop a line. It does not change a quantity, nor touch a bill after our write is over.
+        in_time = bill.edited_at is None or bill.edited_at <= part.lands_by + CLOCK_SLACK
+        as_sent = all(one.actual == NO_LINE for one in books.differences(part.payload, bill.content))
+        part.edited = bill.edited if in_time and as_sent else None
     elif part.edited != bill.edited:
         part.edited = None
     part.unsure_since = None
 
 
+def keep_watching(job: Job) -> None:
+    """A bill that seems absent may land later than `settle` allows, or be hidden by a lost permission."""
+    job.document.watch_until = clock.steady() + WATCH
+
+
 def _prove_absent(job: Job, part: Part) -> None:
     job.forget(part)
-    # A write could still land later than `settle` allows, so the number is looked up again for a while.
-    job.document.watch_until = clock.steady() + TWIN_WATCH
+    keep_watching(job)
     job.document.events.append(("absent", f"{part.number} did not reach the target"))

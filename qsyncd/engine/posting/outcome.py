@@ -8,7 +8,7 @@ from qsyncd.connectors.settings import Retry
 from qsyncd.documents import Document, Reason, Stage, State
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import Finding, Unsure
-from qsyncd.engine.verdicts import capped, conclude, hold
+from qsyncd.engine.verdicts import conclude, hold
 
 LONGEST_WAIT = 900
 LONGEST_CHECK = 6 * 3600
@@ -56,6 +56,8 @@ def finish(job: Job, retry: Retry) -> None:
     document.attempts, document.struck_at, document.accepted = 0, None, None
     if plan.faults:
         hold(document, plan.faults)
+        if job.short and document.state is State.WAITING:
+            wait(document, plan.faults, retry)
         return
     document.posted = not plan.withdrawn
     if plan.withdrawn:
@@ -63,21 +65,23 @@ def finish(job: Job, retry: Retry) -> None:
     else:
         conclude(document, State.DELIVERED, plan.warnings)
     if document.watch_until and document.watch_until > clock.steady():
-        document.due = _next_check(document, retry, LONGEST_CHECK)
+        document.due = _next_check(document, retry)
 
 
 def conflict(document: Document, reasons: list[Reason], retry: Retry) -> None:
-    if codec.encode(capped(reasons)).decode() == document.accepted:
+    if codec.encode(reasons).decode() == document.accepted:
         conclude(document, State.DELIVERED, document.reasons)
         return
     conclude(document, State.CONFLICT, reasons)
-    document.due = _next_check(document, retry, LONGEST_CHECK)
+    document.due = _next_check(document, retry)
 
 
 def wait(document: Document, reasons: list[Reason], retry: Retry) -> None:
     """For something that only the target can show, such as stock."""
     conclude(document, State.WAITING, reasons)
-    document.due = _next_check(document, retry, LONGEST_WAIT)
+    # All at the same moments, so that they are taken together and the earliest gets the stock.
+    interval = min(max(10 * retry.first_delay, 1), LONGEST_WAIT)
+    document.due = (clock.steady() // interval + 1) * interval
 
 
 def _await_settle(job: Job, since: float, retry: Retry, settle: float) -> None:
@@ -122,7 +126,7 @@ def _give_up(document: Document, reasons: list[Reason]) -> None:
     conclude(document, State.DEAD, [Reason("out_of_attempts", text), *reasons])
 
 
-def _next_check(document: Document, retry: Retry, longest: float) -> float:
+def _next_check(document: Document, retry: Retry) -> float:
     """The longer nothing has changed, the less often the target is asked."""
     now = clock.steady()
-    return now + max(min((now - document.since) / 2, longest), retry.first_delay, 1)
+    return now + max(min((now - document.since) / 2, LONGEST_CHECK), retry.first_delay, 1)

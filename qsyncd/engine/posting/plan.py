@@ -9,6 +9,8 @@ from qsyncd.connectors.content import NO_LINE
 from qsyncd.documents import Document, Part, Reason, Stage, Standing
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.lookups import Finder, Lookups, as_record
+from qsyncd.engine.posting import stock
+from qsyncd.engine.posting.stock import Shortages
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.transform import Draft, Line
 from qsyncd.engine.verdicts import WITHDRAWN, unclear
@@ -24,11 +26,14 @@ class Plan:
     withdrawn: Reason | None = None
     """Why the target should hold nothing at all."""
     warnings: list[Reason] = field(default_factory=list)
+    positions: dict[str, int] = field(default_factory=dict)
+    """By key, each line's number in the source."""
     splittable: Draft | None = None
     """The lines, if it depends on when they became good how they are shared among parts."""
 
 
-def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder) -> Plan:
+def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder, short: Shortages) -> Plan:
+    """`short` has the lines that must wait for stock."""
     transform, plan = strategy.transform, Plan()
     try:
         plan.number = _base_number(document.parts) or transform.number(document.raw)
@@ -43,8 +48,11 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
 
     recorded = [mapping for part in document.parts if part.stage is Stage.DONE for mapping in part.mappings]
     draft = transform.draft(document.raw, Lookups(find, recorded))
+    plan.positions = {line.key: line.position for line in draft.lines}
+    draft.line_faults += stock.reasons(short, plan.positions)
+    draft.lines = [line for line in draft.lines if line.key not in short]
     split = strategy.recipe.on_bad_line == "split"
-    plan.faults, plan.warnings = draft.header_faults + draft.line_faults, draft.warnings
+    plan.faults, plan.warnings = draft.faults, draft.warnings
     if draft.header_faults or (draft.line_faults and not split):
         return plan
     plan.splittable = draft if split else None

@@ -10,12 +10,13 @@ import structlog
 from qsyncd import clock
 from qsyncd.connectors.base import Books, Refusal, Written
 from qsyncd.connectors.gate import stop_signal
-from qsyncd.documents import Document, Reason, Stage, Standing, State
-from qsyncd.engine.posting import answers, outcome
+from qsyncd.documents import Document, Part, Reason, Stage, Standing, State
+from qsyncd.engine.posting import answers, outcome, stock
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import RENUMBERED, judge
-from qsyncd.engine.posting.ledger import Sighting, adopt_split_part, resolve
+from qsyncd.engine.posting.ledger import Sighting, adopt_split_part, note_landing, resolve
 from qsyncd.engine.posting.plan import Plan, make_plan
+from qsyncd.engine.posting.stock import Shortages, Stockroom, Turn
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import HIDDEN
 from qsyncd.errors import Blocked, Stopping, Unavailable
@@ -43,13 +44,15 @@ class Posting:
         self.books = books
         self.store = store
         self.book = Book(strategy.profile.binding.target, books.form)
+        self.stockroom = Stockroom(books, split=strategy.recipe.on_bad_line == "split")
         self._announced = False
 
     async def deliver(self, documents: Sequence[Document]) -> None:
-        await Batch(self, documents).run()
+        with self.stockroom.turn() as turn:
+            await Batch(self, documents, turn).run()
 
-    def plan(self, document: Document) -> Plan:
-        return make_plan(document, self.strategy, self.books, self.store.mappings.find)
+    def plan(self, document: Document, short: Shortages | None = None) -> Plan:
+        return make_plan(document, self.strategy, self.books, self.store.mappings.find, short or {})
 
     def embargo(self) -> float | None:
         """Until when a look-up could miss a write that this state does not know of."""
@@ -63,7 +66,8 @@ class Posting:
 
 
 class Batch:
-    def __init__(self, posting: Posting, documents: Sequence[Document]) -> None:
+    def __init__(self, posting: Posting, documents: Sequence[Document], turn: Turn) -> None:
+        self._turn = turn
         self._posting = posting
         self._books = posting.books
         self._retry = posting.strategy.retry
@@ -139,6 +143,7 @@ class Batch:
         moves: list[Move] = []
         for job in list(self._open.values()):
             moves += self._decide(job, sighting)
+        moves = await self._within_stock(moves, sighting)
         if stop_signal.get().is_set():
             # Bills that are saved are seen through, and no new one is begun.
             for move in moves:
@@ -158,16 +163,39 @@ class Batch:
             for part in job.document.parts
         ):
             # Now that it is known to be posted, the mappings that it was posted with apply.
-            job.plan = self._posting.plan(job.document)
+            job.plan = self._posting.plan(job.document, job.short)
         replanned = not set(job.numbers) <= set(numbers) or adopt_split_part(job, sighting, self._books)
         findings = [] if replanned else [judge(job, number, sighting, self._books) for number in job.numbers]
         if replanned or not set(job.numbers) <= set(numbers):
             # It now concerns numbers that were neither reserved nor looked up.
             self._postpone(job, 0)
             return []
+        if job.unanswered - {finding.key for finding in findings if isinstance(finding, Move)}:
+            note_landing(job, self._books)
+        job.unanswered.clear()
         moves = outcome.next_moves(job, findings, self._retry, self._books.gate.settings.settle)
         if not moves:
             self._close(job)
+        return moves
+
+    async def _within_stock(self, moves: list[Move], sighting: Sighting) -> list[Move]:
+        """The moves, less the documents or lines that stock does not cover."""
+        unchecked: dict[int, list[Part]] = {}
+        for move in moves:
+            if move.action is Action.CREATE and move.job.short is None:
+                unchecked.setdefault(move.job.document.id, []).append(move.part)
+        for document_id, short in zip(unchecked, await self._turn.share(list(unchecked.values())), strict=True):
+            job = self._open[document_id]
+            job.short = short
+            if not short:
+                continue
+            moves = [move for move in moves if move.job is not job]
+            if self._posting.stockroom.split:
+                job.plan = self._posting.plan(job.document, short)
+                moves += self._decide(job, sighting)
+            else:
+                outcome.wait(job.document, stock.reasons(short, job.plan.positions), self._retry)
+                self._close(job)
         return moves
 
     def _chunks(self, moves: list[Move]) -> Iterator[list[Move]]:
@@ -188,7 +216,8 @@ class Batch:
         try:
             replies = await self._call(moves)
         except (Unavailable, Blocked, Stopping) as fault:
-            answers.unanswered(moves, fault, self._books.gate)
+            if answers.unanswered(moves, fault, self._books.gate):
+                self._postpone(moves[0].job, clock.steady() + self._retry.delay(moves[0].job.document.attempts))
             if not isinstance(fault, Unavailable) or self._books.gate.exhausted:
                 raise
             return False
@@ -201,7 +230,8 @@ class Batch:
         if moves and moves[0].action is not Action.ADVANCE:
             for move in moves:
                 if move.action is Action.CREATE:
-                    move.part = replace(move.part)
+                    settings = self._books.gate.settings
+                    move.part = replace(move.part, lands_by=clock.steady() + settings.timeout + settings.settle)
                     move.job.record(move.part)
                 else:
                     move.part.stage = Stage.REMOVING
@@ -227,7 +257,7 @@ class Batch:
         document = job.document
         if job.unresolved:
             document.state = State.SENDING
-        elif document.state is State.SENDING:
+        elif document.state is State.SENDING or (document.state is State.WAITING and due == 0):
             document.state = State.PENDING
         if reasons and document.state in (State.PENDING, State.SENDING):
             document.reasons = reasons

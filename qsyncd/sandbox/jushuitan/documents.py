@@ -83,6 +83,7 @@ class Merchant:
         self.sites = {self.main_site: "总仓"}
         self.skus: dict[str, Sku] = {}
         self.suppliers: dict[int, str] = {}
+        self.supplier_codes: dict[int, str] = {}
         self.stock: Counter[tuple[str, int, int]] = Counter()  # by SKU, site and category
         self.other = Register()
         self.purchase_returns = Register()

@@ -144,3 +144,15 @@ def query_sites(merchant: Merchant, biz: Json) -> Json:
         for site, name in merchant.sites.items()
     ]
     return {"data": {"datas": sites if biz.get("page_index", 1) == 1 else [], "has_next": False}}
+
+
+def query_suppliers(merchant: Merchant, biz: Json) -> Json:
+    """By id only."""
+    check_shape(biz, _PAGING | {"supplier_ids": [int]})
+    check_size("supplier_ids", ids := biz.get("supplier_ids", []), merchant.server.limits.ids)
+    suppliers = [
+        {"supplier_id": one, "supplier_code": merchant.supplier_codes[one] or None, "name": merchant.suppliers[one]}
+        for one in ids
+        if one in merchant.suppliers
+    ]
+    return {"data": {"datas": suppliers, "has_next": False}}

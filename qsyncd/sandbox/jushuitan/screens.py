@@ -24,7 +24,8 @@ class Jushuitan(JushuitanServer):
     def add_sku(self, sku_id: str, name: str = "", *, cost_price: Number = 0) -> None:
         self._merchant.skus[sku_id] = Sku(name or sku_id, Decimal(cost_price))
 
-    def add_supplier(self, supplier_id: int, name: str) -> None:
+    def add_supplier(self, supplier_id: int, name: str, *, code: str = "") -> None:
+        self._merchant.supplier_codes[supplier_id] = code
         self._merchant.suppliers[supplier_id] = name
 
     def add_stock(self, sku_id: str, qty: int, *, site: int | None = None, category: int = 1) -> None:

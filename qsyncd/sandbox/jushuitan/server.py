@@ -8,7 +8,7 @@ from aiohttp import web
 from qsyncd.sandbox.clock import Clock, system_clock
 from qsyncd.sandbox.jushuitan.behaviour import Behaviour, Limits
 from qsyncd.sandbox.jushuitan.documents import Merchant
-from qsyncd.sandbox.jushuitan.queries import HTTP_400, query_other, query_purchase_returns, query_sites
+from qsyncd.sandbox.jushuitan.queries import HTTP_400, query_other, query_purchase_returns, query_sites, query_suppliers
 from qsyncd.sandbox.jushuitan.schema import check_that, require
 from qsyncd.sandbox.jushuitan.tokens import Tokens, token_expired
 from qsyncd.sandbox.jushuitan.uploads import change_status, upload
@@ -22,6 +22,7 @@ _OPERATIONS = {
     "/open/other/inout/query": "other_query",
     "/open/purchaseout/query": "purchase_return_query",
     "/open/wms/partner/query": "site_query",
+    "/open/supplier/query": "supplier_query",
     "/open/jushuitan/otherinout/upload": "upload",
     "/open/jushuitan/otherinout/cancel": "cancel",
 }
@@ -29,6 +30,7 @@ _BUSINESS = {
     "other_query": query_other,
     "purchase_return_query": query_purchase_returns,
     "site_query": query_sites,
+    "supplier_query": query_suppliers,
     "upload": upload,
     "cancel": change_status,
 }

@@ -49,6 +49,7 @@ class SetupScreens(KingdeeServer):
         units: Mapping[str, Number] | None = None,
         default_unit: str = "",
         lot_managed: bool = False,
+        barcode: str = "",
         orgs: Orgs = None,
         at: datetime | None = None,
     ) -> None:
@@ -70,6 +71,7 @@ class SetupScreens(KingdeeServer):
             store_numerator=factors[default_unit or unit],
             store_denominator=Decimal(1),
             lot_managed=lot_managed,
+            barcode=barcode,
             modified=self.moment(at),
         )
         for material in materials:

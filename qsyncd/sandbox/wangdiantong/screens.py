@@ -21,7 +21,8 @@ class Wangdiantong(WangdiantongServer):
         self._order_ids = count(1)
         self._detail_ids = count(9001)
 
-    def add_goods(self, spec_no: str, name: str) -> None:
+    def add_goods(self, spec_no: str, name: str, *, barcode: str = "") -> None:
+        self._stockins.barcodes[spec_no] = barcode
         self._stockins.goods_names[spec_no] = name
 
     def add_stockin(

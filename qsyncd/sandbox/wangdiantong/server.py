@@ -15,8 +15,8 @@ from qsyncd.sandbox.wangdiantong.stockins import Stockins
 from qsyncd.sandbox.wire import Json, form_fields, json_reply
 
 _QIMEN = "/router/qm"
-_DIRECT = "/openapi2/stockin_order_query.php"
-_METHOD = "wdt.stockin.order.query"
+_SCRIPTS = {"/openapi2/stockin_order_query.php": "stockin_query", "/openapi2/goods_query.php": "goods_query"}
+_METHODS = {"wdt.stockin.order.query": "stockin_query", "wdt.goods.query": "goods_query"}
 _MISSING = {"method": 21, "sign": 24, "app_key": 28, "timestamp": 30, "v": 40, "target_app_key": 40}
 
 
@@ -37,6 +37,10 @@ class GatewayRefusal(Refusal):
         super().__init__(code, message)
         self.sub_code = sub_code
         self.sub_message = sub_message
+
+
+def _method(params: Mapping[str, str]) -> str:
+    return params.get("method", "").removeprefix("hu3cgwt0tc.")
 
 
 def _access_refused(reason: str) -> Refusal:
@@ -81,10 +85,11 @@ class WangdiantongServer(Simulator[Behaviour, Limits]):
         params = form_fields(request, body)
         if request.path == _QIMEN:
             params = dict(request.query) | params
-        elif request.path != _DIRECT or request.method != "POST":
+        elif request.path not in _SCRIPTS or request.method != "POST":
             return None
         given = {name: value for name, value in params.items() if value}
-        return Call(self.clock(), "stockin_query", False, given, request.path, params)
+        operation = _SCRIPTS.get(request.path) or _METHODS.get(_method(params), "unknown")
+        return Call(self.clock(), operation, False, given, request.path, params)
 
     def _authenticate(self, call: Call) -> None:
         if call.path == _QIMEN:
@@ -110,7 +115,7 @@ class WangdiantongServer(Simulator[Behaviour, Limits]):
             is_stale = True
         if is_stale:
             raise GatewayRefusal(31, "Invalid timestamp")
-        if params["method"].removeprefix("hu3cgwt0tc.") != _METHOD:
+        if _method(params) not in _METHODS:
             raise GatewayRefusal(22, "Invalid method")
         if params["v"] != "2.0" or params["target_app_key"] != account.target_app_key:
             raise GatewayRefusal(41, "Invalid arguments")
@@ -125,7 +130,8 @@ class WangdiantongServer(Simulator[Behaviour, Limits]):
             raise _access_refused("timestamp与服务器时间相差过大")
 
     def _execute(self, call: Call) -> web.Response:
-        return self._reply(call, 0, "", self._stockins.query(call.args))
+        query = self._stockins.goods if call.operation == "goods_query" else self._stockins.query
+        return self._reply(call, 0, "", query(call.args))
 
     def _reply(self, call: Call, code: int, message: str, fields: Json) -> web.Response:
         if call.path == _QIMEN:
@@ -141,7 +147,7 @@ class WangdiantongServer(Simulator[Behaviour, Limits]):
     def _refuse(self, call: Call, refusal: Refusal) -> web.Response:
         style = self.behaviour.qimen_errors
         if not isinstance(refusal, GatewayRefusal):
-            if call.path == _DIRECT or style == "errorcode":
+            if call.path != _QIMEN or style == "errorcode":
                 return self._reply(call, refusal.code, refusal.message, {})
             refusal = GatewayRefusal(15, "Remote service error", str(refusal.code), refusal.message)
         is_top = style == "error_response"

@@ -54,7 +54,16 @@ class Stockins:
         self.by_number: dict[str, Stockin] = {}
         self.timeline = Timeline[Stockin]()
         self.goods_names: dict[str, str] = {}
+        self.barcodes: dict[str, str] = {}
         self._server = server
+
+    def goods(self, params: Mapping[str, str]) -> Json:
+        """By SKU code only."""
+        if not (code := params.get("spec_no")):
+            raise Refusal(2900, "缺少必填参数")
+        spec = {"spec_no": code, "barcode": self.barcodes.get(code, ""), "deleted": "0"}
+        found = [{"goods_name": self.goods_names[code], "spec_list": [spec]}] if code in self.goods_names else []
+        return {"total_count": len(found), "goods_list": found}
 
     def query(self, params: Mapping[str, str]) -> Json:
         """The codes are those of the vendor's web edition, and the texts of all but 2180 are invented."""

@@ -11,7 +11,8 @@ CREATE TABLE strategies (
     start     REAL NOT NULL,
     watermark REAL,
     cursor    TEXT NOT NULL DEFAULT '{}',
-    polled_at REAL
+    polled_at REAL,
+    completed INTEGER NOT NULL DEFAULT 0 -- it has finished a run, which depends_on waits for
 ) STRICT;
 
 CREATE TABLE documents (
@@ -63,6 +64,7 @@ CREATE TABLE parts (
     target_id    TEXT,
     edited       TEXT,
     unsure_since REAL,
+    lands_by     REAL NOT NULL,
     adopted      INTEGER NOT NULL,
     lines        BLOB NOT NULL,
     payload      BLOB NOT NULL,
@@ -102,6 +104,7 @@ CREATE TABLE mappings (
     cells      TEXT NOT NULL,
     kingdee    TEXT,          -- a copy of that cell, for look-ups in the other direction
     origin     TEXT NOT NULL,
+    by_person  INTEGER NOT NULL, -- no strategy overwrites it
     PRIMARY KEY (table_name, key)
 ) STRICT, WITHOUT ROWID;
 
@@ -114,5 +117,5 @@ CREATE TABLE mapping_changes (
     at         REAL NOT NULL,
     origin     TEXT NOT NULL,
     before     TEXT,
-    after      TEXT NOT NULL
+    after      TEXT
 ) STRICT;

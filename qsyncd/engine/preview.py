@@ -1,0 +1,104 @@
+"""What a strategy would do with the documents that its source has now. Nothing is written."""
+
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import dataclass, field
+from itertools import batched
+
+from qsyncd.codec import Json
+from qsyncd.connectors.base import Books, Position, Record, Source, Target
+from qsyncd.documents import Document, Reason, Standing, State
+from qsyncd.engine.lookups import Lookups
+from qsyncd.engine.poll import Poll
+from qsyncd.engine.posting import stock
+from qsyncd.engine.posting.job import Action, Job, Move
+from qsyncd.engine.posting.judge import judge
+from qsyncd.engine.posting.ledger import Sighting
+from qsyncd.engine.posting.plan import make_plan
+from qsyncd.engine.strategy import Strategy
+from qsyncd.engine.verdicts import held_state, unclear
+from qsyncd.store import Store
+
+
+@dataclass
+class Forecast:
+    number: str
+    outcome: str
+    """`send`, `adopt`, or the state in which it would be held."""
+    payloads: list[Json] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+
+
+class Preview:
+    def __init__(self, strategy: Strategy, source: Source, target: Target, store: Store) -> None:
+        self._strategy = strategy
+        self._source = source
+        self._target = target
+        self._store = store
+        self._poll = Poll(strategy, source, store, posts=isinstance(target, Books), on_arrival=lambda: None)
+
+    async def run(self, since: float, most: int, numbers: Sequence[str]) -> list[Forecast]:
+        found: dict[str, tuple[float, Document]] = {}
+        async for record in self._records(since):
+            arrival = self._poll.arrival(record, None)
+            if (
+                arrival
+                and arrival.admitted
+                and arrival.standing is not Standing.VOID
+                and record.number in (numbers or [record.number])
+            ):
+                document = Document(len(found), record.key, record.number, record.raw, arrival.standing)
+                found[record.key] = arrival.effective_at or 0, document
+            if len(found) >= (len(numbers) or most):
+                break
+        documents = [document for _, document in sorted(found.values(), key=lambda pair: pair[0])]
+        if isinstance(self._target, Books):
+            return await self._posting(documents, self._target)
+        return [self._mirroring(document) for document in documents]
+
+    async def _records(self, since: float) -> AsyncIterator[Record]:
+        async for page in self._source.read(Position(since, start=self._strategy.profile.start)):
+            echoes = await self._poll.echoes(page.records)
+            for record in page.records:
+                if record.key not in echoes:
+                    yield record
+
+    def _mirroring(self, document: Document) -> Forecast:
+        transform = self._strategy.transform
+        draft = transform.draft(document.raw, Lookups(self._store.mappings.find))
+        faults = [unclear(document, transform)] if document.standing is Standing.UNCLEAR else draft.faults
+        if faults:
+            return Forecast(document.number, held_state(faults), reasons=faults)
+        payload = next(iter(draft.headers.values())) | {"lines": [line.fields for line in draft.lines]}
+        return Forecast(document.number, "send", [payload], draft.warnings)
+
+    async def _posting(self, documents: list[Document], books: Books) -> list[Forecast]:
+        jobs = [Job(one, make_plan(one, self._strategy, books, self._store.mappings.find, {})) for one in documents]
+        forecasts, to_send = [], []
+        for batch in batched(jobs, books.gate.settings.batch_size, strict=False):
+            wanted = [one for job in batch for one in job.wanted()]
+            sighting = Sighting.of(await books.find(wanted) if wanted else [], 0)
+            for job in batch:
+                findings = [judge(job, number, sighting, books) for number in job.plan.parts]
+                forecasts.append(forecast := _forecast(job, findings))
+                if parts := [one.part for one in findings if isinstance(one, Move) and one.action is Action.CREATE]:
+                    to_send.append((forecast, job, parts))
+        on_hand = await books.stock([part.payload for *_, parts in to_send for part in parts])
+        split = self._strategy.recipe.on_bad_line == "split"
+        shortages, *_ = stock.allot([parts for *_, parts in to_send], on_hand, dict(on_hand.on_hand), split=split)
+        for (forecast, job, _), short in zip(to_send, shortages, strict=True):
+            forecast.reasons += stock.reasons(short, job.plan.positions)
+            forecast.outcome = State.WAITING if short and forecast.outcome == "send" else forecast.outcome
+        return forecasts
+
+
+def _forecast(job: Job, findings: Sequence[object]) -> Forecast:
+    plan, number = job.plan, job.document.number
+    payloads = [part.payload for part in plan.parts.values()]
+    if conflicts := [finding for finding in findings if isinstance(finding, Reason)]:
+        return Forecast(number, State.CONFLICT, payloads, conflicts + plan.faults)
+    if plan.faults:
+        return Forecast(number, held_state(plan.faults), payloads, list(plan.faults))
+    if plan.withdrawn:
+        return Forecast(number, State.SKIPPED, reasons=[plan.withdrawn])
+    adopted = len(job.document.parts) == len(plan.parts)
+    return Forecast(number, "adopt" if adopted else "send", payloads, list(plan.warnings))
