@@ -61,5 +61,5 @@ async def scan(fetch: Fetch, begin: int, end: int, page_size: int) -> AsyncItera
                     yield rows
             return
     # Rows can keep arriving only in the newest window, which the next poll reads again.
-    if len(seen) < recount:
+    if len(seen) < recount == count:
         raise Blocked(f"the source counts {recount} documents in a few seconds but shows only {len(seen)} of them")

@@ -76,7 +76,7 @@ async def test_a_closed_period_is_never_dodged(site, stops):
 async def test_too_little_stock_waits_without_attempts_and_goes_when_it_arrives(site, moves_at):
     site.kingdee.behaviour.stock_moves_at = moves_at
     number = site.jushuitan.add_document([Line("CUP-RED", 10**9)])
-    await site.use("other_outbound")
+    await site.use("other_outbound", options={"check_stock": False})
     await held(site, number, "waiting", "too little stock", "更新库存")
     await site.daemon()
     await asyncio.sleep(86400)

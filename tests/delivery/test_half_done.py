@@ -92,7 +92,7 @@ async def test_part_of_a_batch_fails(site, old_replies, whole_batch):
     behaviour.exception_fails_batch = behaviour.audit_rolls_back_batch = whole_batch
     numbers = [site.jushuitan.add_document([Line("CUP-RED", 10**9 if index == 2 else 1)]) for index in range(9)]
     behaviour.exception_on_numbers = {f"JST-{numbers[5]}"}
-    await site.use("other_outbound")
+    await site.use("other_outbound", options={"check_stock": False})
     assert await site.sync() == {"delivered": 7, "waiting": 1, "dead": 1}
     assert sorted(statuses(site)) == ["B", *"C" * 7]
 

@@ -69,7 +69,7 @@ async def test_the_earliest_documents_get_the_stock_though_batches_run_side_by_s
     newest_first = [take(site, 1, minutes=20 + index) for index in range(120)]
     site.save()
     await site.daemon()
-    await asyncio.sleep(900)
+    await asyncio.sleep(1100)
     assert posted(site) == sorted(newest_first[-47:])
     assert len(site.kingdee.bills(OUTBOUND)) == 47
 

@@ -170,7 +170,7 @@ async def test_the_sheet_of_missing_codes_is_filled_in_and_imported(site, comman
     assert list(book["items"].values) == [
         ("table", "documents", "name", "system", "code", "kingdee", "unit"),
         ("items", "3", "=新品, 玻璃杯", "jushuitan", "0099", None, None),
-        ("items", "1", "RARE", "jushuitan", "RARE", None, None),
+        ("items", "1", None, "jushuitan", "RARE", None, None),
     ]
     assert (book["items"]["C2"].data_type, book["items"]["F2"].number_format) == ("s", "@")
     book["items"]["F2"], book["items"]["G2"], book["suppliers"]["F2"] = "01.0003", "Pcs", "VEN00003"
@@ -232,8 +232,8 @@ async def test_the_worked_example_does_what_it_says(site):
     ) == (
         "直播赠品",
         [
-            ("01.0001", 4, None, "CI002", "A-01"),
             ("01.0004", 2, None, "CI002", "A-01"),
+            ("01.0001", 4, None, "CI002", "A-01"),
             ("01.0025", 1, "2603A", "CI002", "A-01"),
         ],
     )

@@ -56,7 +56,9 @@ def _audit_books(scenario, clerk, listed):
         elif entry["state"] == "conflict" and found and not approved:
             assert forgotten or _cannot_take_back(scenario, entry), f"our own unapproved bill was left: {story}"
         elif number not in clerk.changed:
-            assert forgotten and entry["state"] == "conflict" and len(approved) < len(found), f"not delivered: {story}"
+            unfinished = entry["state"] == "conflict" and len(approved) < len(found)
+            assert unfinished, f"not delivered: {story}"
+            assert forgotten, f"not delivered: {story}"
         elif entry["state"] == "conflict":
             assert not agrees or scenario.split or cause == "hidden", f"a conflict over nothing: {story}"
         else:

@@ -132,5 +132,7 @@ def test_a_mistake_in_a_recipe_file_is_reported_with_that_file(load, tmp_path):
 def test_a_field_that_a_kingdee_source_does_not_read_is_a_mistake(load):
     text = GOOD + '[strategies.back]\nrecipe = "kingdee-sales-return-to-jushuitan"\nsource = "kingdee"\n'
     text += 'target = "jushuitan"\nstart = 2026-12-01\nheader.drp_co_name = "{{ doc.costumer }}"'
-    with pytest.raises(ConfigError, match='back.header.drp_co_name: unknown doc field "costumer"; did you mean "cus'):
+    with pytest.raises(
+        ConfigError, match=r'back\.header\.drp_co_name: unknown doc field "costumer"; did you mean "cus'
+    ):
         load(text)

@@ -10,7 +10,7 @@ from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Need, Stock
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.content import flatten
-from qsyncd.connectors.kingdee.lists import matching
+from qsyncd.connectors.kingdee.lists import USABLE, matching, usable
 from qsyncd.connectors.kingdee.query import Form, among
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.errors import Blocked
@@ -29,6 +29,7 @@ class KingdeeStock:
     def __init__(self, kingdee: Kingdee, spec: Write) -> None:
         self._spec = spec
         self._warehouses = Form(kingdee, "BD_STOCK", "", [])
+        self._materials = Form(kingdee, "BD_MATERIAL", "", [])
         self._inventory = Form(kingdee, "STK_Inventory", "", [LOT, STATUS, BASE_UNIT])
         self._conversions = Form(kingdee, "BD_MATERIALUNITCONVERT", "", [])
         self._strict: dict[str, bool] = {}
@@ -58,7 +59,8 @@ class KingdeeStock:
 
     async def _read(self, bills: list[list[Json]]) -> Stock:
         strict = await self._forbidding_negative({line[WAREHOUSE] for lines in bills for line in lines})
-        materials = {line[MATERIAL] for lines in bills for line in lines if line[WAREHOUSE] in strict}
+        checked = [line for lines in bills for line in lines if line[WAREHOUSE] in strict]
+        materials = {line[MATERIAL] for line in checked}
         keys = [MATERIAL, WAREHOUSE, LOT, STATUS, BASE_UNIT, "FBaseQty"]
         rows = await matching(self._inventory, "FID", keys, MATERIAL, materials, among(WAREHOUSE, sorted(strict)))
         # No stock of anything is how lost permission looks.
@@ -66,32 +68,33 @@ class KingdeeStock:
             return Stock([[] for _ in bills], {})
         held: dict[tuple[str, str], list[Json]] = {}
         for row in rows:
-            held.setdefault((row[MATERIAL].casefold(), row[WAREHOUSE].casefold()), []).append(row)
-        base_units = {row[MATERIAL].casefold(): row.get(BASE_UNIT) for row in rows}
-        foreign = {
-            line[MATERIAL]
-            for lines in bills
-            for line in lines
-            if base_units.get(line[MATERIAL].casefold()) not in (None, line[UNIT])
-        }
-        factors = await self._factors(foreign)
-
+            held.setdefault((row[MATERIAL], row[WAREHOUSE]), []).append(row)
+        units = await self._base_units(materials, rows)
+        factors = await self._factors(
+            {one[MATERIAL] for one in checked if units.get(one[MATERIAL], one[UNIT]) != one[UNIT]}
+        )
         stock = Stock([], {})
 
         def need(line: Json) -> Need | None:
-            material, warehouse, lot, status = (line[key] for key in (MATERIAL, WAREHOUSE, LOT, STATUS))
-            unit = base_units.get(material.casefold()) or line[UNIT]
+            place = material, warehouse, lot, _ = line[MATERIAL], line[WAREHOUSE], line[LOT], line[STATUS]
+            unit = units.get(material, "")
             factor = 1 if unit == line[UNIT] else factors.get((material, line[UNIT], unit))
-            if warehouse not in strict or not factor:
+            if warehouse not in strict or not unit or not factor:
                 return None
-            alike = [row for row in held.get((material.casefold(), warehouse.casefold()), []) if _same_kind(row, line)]
-            place = material, warehouse, lot, status
+            alike = [row for row in held.get((material, warehouse), []) if _same_kind(row, line)]
             stock.on_hand[place] = sum((to_decimal(row["FBaseQty"] or 0) for row in alike), Decimal(0))
             name = f"{material}{f', lot {lot},' if lot else ''} in {warehouse}"
             return Need(place, to_decimal(line[self._spec.quantity]) * factor, name, unit)
 
         stock.needs += [[need(line) for line in lines] for lines in bills]
         return stock
+
+    async def _base_units(self, materials: set[str], inventory: list[Json]) -> dict[str, str]:
+        """A material that Kingdee does not know has none. It lacks no stock, and is left to be refused by name."""
+        units = {row[MATERIAL]: row[BASE_UNIT] for row in inventory if row.get(BASE_UNIT)}
+        keys = ["FNumber", BASE_UNIT, *USABLE]
+        rows = await matching(self._materials, "FMATERIALID", keys, "FNumber", materials - units.keys())
+        return units | {row["FNumber"]: row[BASE_UNIT] for row in rows if usable(row)}
 
     async def _forbidding_negative(self, warehouses: set[str]) -> set[str]:
         if clock.steady() >= self._strict_until:
