@@ -56,7 +56,8 @@ def _audit_books(scenario, clerk, listed):
         elif entry["state"] == "conflict" and found and not approved:
             assert forgotten or _cannot_take_back(scenario, entry), f"our own unapproved bill was left: {story}"
         elif number not in clerk.changed:
-            unfinished = entry["state"] == "conflict" and len(approved) < len(found)
+            # A restored state may remember a bill that qsyncd has since taken back.
+            unfinished = entry["state"] == "conflict" and (len(approved) < len(found) or cause == "gone")
             assert unfinished, f"not delivered: {story}"
             assert forgotten, f"not delivered: {story}"
         elif entry["state"] == "conflict":

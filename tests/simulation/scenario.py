@@ -92,7 +92,8 @@ class Scenario:
                 faults.ReplyLost(),
                 faults.ReplyGarbled(),
                 faults.LandsLate(late),
-                faults.Hang(TIMEOUT[vendor] + late),
+                # Within `settle` of being sent, since the daemon may be killed at once.
+                faults.Hang(max(TIMEOUT[vendor] + 5, late)),
                 faults.Throttled(per_minute=rng.random() < 0.5),
                 faults.InternalError(executed=rng.random() < 0.5),
                 faults.LoginExpired(executed=rng.random() < 0.2),

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import tzinfo
 from typing import Any
 
-from qsyncd import codec
+from qsyncd import clock, codec
 from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
 from qsyncd.connectors.gate import Gate
@@ -20,6 +20,7 @@ from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorC
 LANGUAGE = 2052
 # -5 is a notice that administrators get with a valid login.
 LOGGED_IN = (1, -5)
+SHORTEST_LOGIN = 50
 CHECK_CREDENTIALS = "check acct_id, username, app_id and app_secret, and this machine's clock"
 
 
@@ -70,6 +71,9 @@ class Kingdee(HttpConnection[Settings]):
         return await self.gate.once(call, write=True)
 
     async def _call(self, operation: str, arguments: Json, *, repeatable: bool) -> Any:
+        # A write that has sat out a pause must not be the call that finds the login lapsed.
+        if not repeatable and clock.steady() - (self.gate.last_success or 0) > SHORTEST_LOGIN:
+            self._forget_login()
         for _ in range(2 if repeatable else 1):
             await self._log_in()
             login = self._logins
@@ -80,13 +84,16 @@ class Kingdee(HttpConnection[Settings]):
                 return reply
             # Many workers see one expiry. Only the first drops the login.
             if login == self._logins:
-                self._logins += 1
-                self._session_id = None
-                self.session.cookie_jar.clear()
+                self._forget_login()
         message = self.quote(status and status.message)
         if not repeatable:
             raise LoginExpired(f"Kingdee dropped the login ({message})")
         raise Unavailable(f"Kingdee refuses the login ({message}); {CHECK_CREDENTIALS}", Condition.REFUSED)
+
+    def _forget_login(self) -> None:
+        self._logins += 1
+        self._session_id = None
+        self.session.cookie_jar.clear()
 
     def _raise_for_connection(self, status: Status | None) -> None:
         if status is None or status.succeeded or status.successes:
