@@ -37,7 +37,7 @@ async def perform(path: Path, operation: str, arguments: Json) -> Json:
 
 async def _sync(service: Service, arguments: Json) -> Json:
     config, signals = service.config, Signals()
-    await service.apply(config, config.choose(arguments["names"]))
+    await service.apply(config, config.to_sync(arguments["names"]))
 
     async def stop_on_signal() -> None:
         await signals.stop.wait()

@@ -3,6 +3,7 @@
 import asyncio
 import signal
 from datetime import datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
@@ -84,13 +85,14 @@ def preview(
     since: Annotated[datetime | None, typer.Option("--from", help="Read from this day, not from start.")] = None,
     missing: Annotated[Path | None, typer.Option(help="Write the missing codes to this .xlsx or .csv.")] = None,
     overwrite: Overwrite = False,
+    source: Annotated[bool, typer.Option("--source", help="Also show each source record.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show what would be sent for real documents, or why they would be held. Nothing is written."""
     chosen = {"limit": limit, "numbers": numbers or [], "since": since and since.isoformat()}
     workbook = files.is_workbook(missing, overwrite=overwrite)
     result = invoke(context, "preview", strategy=strategy, workbook=workbook, **chosen)
-    report(files.download(result, missing), as_json, setup_views.preview)
+    report(files.download(result, missing), as_json, partial(setup_views.preview, source=source))
     if result.get("held"):
         raise typer.Exit(NEEDS_A_PERSON)
 

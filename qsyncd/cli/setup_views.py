@@ -11,7 +11,12 @@ from qsyncd.codec import Json
 MOST_ROWS = 10
 MOST_FINDINGS = 50
 LEVELS = {"fine": ("ok     ", "green"), "note": ("note   ", "yellow"), "problem": ("PROBLEM", "red")}
-OUTCOMES = {"send": "would be sent", "adopt": "is in the target already"}
+OUTCOMES = {
+    "send": "would be sent",
+    "adopt": "is in the target already",
+    "delivered": "has been delivered",
+    "skipped": "is skipped",
+}
 
 
 def starter(written: list[Path]) -> None:
@@ -92,7 +97,7 @@ def check(result: Json) -> None:
     say(f"\nProblems to mend: {result['problems']}." if result["problems"] else "\nNo problems.", "bold")
 
 
-def preview(result: Json) -> None:
+def preview(result: Json, *, source: bool) -> None:
     if "documents" not in result:
         changes(result)
         return
@@ -100,6 +105,8 @@ def preview(result: Json) -> None:
         say(f"{one['number']} {OUTCOMES.get(one['outcome'], 'would be ' + one['outcome'])}", "bold")
         if one["reason"]:
             say(one["reason"], "yellow")
+        if source:
+            say(f"From the source record {codec.pretty(one['record'])}")
         for payload in one["payloads"] if one["outcome"] != "adopt" else ():
             say(codec.pretty(payload))
     if result["missing"]:

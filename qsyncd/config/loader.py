@@ -38,6 +38,14 @@ class Config:
                 raise ConfigError(f'there is no strategy "{name}"; {suggest(name, self.strategies)}')
         return list(dict.fromkeys(names or self.strategies))
 
+    def to_sync(self, names: list[str]) -> list[str]:
+        """Those chosen, and the strategies that fill the tables which they depend on."""
+        chosen = self.choose(names)
+        needed = [
+            other for name in chosen for other in self.strategies[name].depends_on if self.strategies[other].fills
+        ]
+        return list(dict.fromkeys(chosen + needed))
+
 
 def load_config(path: Path, *, secrets: bool = True) -> Config:
     """Raises a ConfigError that lists the faults of every connection and strategy."""

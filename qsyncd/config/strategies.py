@@ -115,7 +115,6 @@ def relate(strategies: dict[str, Strategy]) -> dict[str, Strategy]:
         ) from None
 
     def prefixes(reader: Strategy) -> tuple[str, ...]:
-        writers = [one for one in strategies.values() if one.profile.binding.target == reader.profile.binding.source]
-        return tuple(sorted({one.recipe.number.partition("{")[0].strip() for one in writers} - {""}))
+        return tuple(sorted({one.mark for one in strategies.values() if one.mark and one.writes_into(reader)}))
 
     return {name: replace(strategy, own_prefixes=prefixes(strategy)) for name, strategy in strategies.items()}

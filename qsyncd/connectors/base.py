@@ -166,6 +166,10 @@ class Books(ABC):
         """Share the lines, by index, among as few documents as the target's limits allow."""
         return [list(range(len(lines)))]
 
+    async def empty_but_required(self, payloads: Sequence[Json]) -> list[list[str]]:
+        """For each payload, the fields for which the target says that it would refuse it."""
+        return [[] for _ in payloads]
+
     async def stock(self, payloads: Sequence[Json]) -> Stock:
         return Stock([[] for _ in payloads], {})
 

@@ -1,8 +1,9 @@
 """A strategy that fills a mapping table from master data, where codes are equal."""
 
 import asyncio
+import random
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from decimal import Decimal
 
@@ -11,6 +12,7 @@ import structlog
 from qsyncd import clock
 from qsyncd.codec import Json, plain
 from qsyncd.connectors.base import MasterList
+from qsyncd.documents import Gap
 from qsyncd.engine.lookups import Lookups
 from qsyncd.engine.recipe import Fill
 from qsyncd.engine.runner import Prerequisite, Runner
@@ -22,8 +24,8 @@ from qsyncd.store.mappings import Cells, Changes, Filling
 
 log = structlog.get_logger()
 
-MOST_QUESTIONS = 200
-"""How many unknown codes the shop is asked about in one run: those that hold up the most documents."""
+MOST_REPEATS = 200
+"""How many codes the shop is asked about again in one run, in case it has been corrected."""
 
 type Aliases = Callable[[str, Sequence[str]], Awaitable[dict[str, str]]]
 type Key = tuple[str, ...]
@@ -38,7 +40,7 @@ class Matching(Runner):
         self._origin = " for ".join(filter(None, (f"master data of {strategy.source}", strategy.target)))
         self._master = master
         self._aliases = aliases
-        self._tried: set[Key] = set()
+        self._tried: set[Gap] = set()
 
     def wake(self) -> None:
         """It has no queue to look at."""
@@ -64,13 +66,14 @@ class Matching(Runner):
                     self._poll_bell.set()
 
     async def _has_new_gaps(self) -> bool:
-        return not self._tried >= set(await self._gaps())
+        return not self._tried >= set(await self._held_up_by())
 
-    async def _gaps(self) -> list[Key]:
-        """The look-ups in this table and system that hold documents up, each as its column names and values."""
-        gaps = [gap for gap, _ in await self._store.desk.gaps() if gap.table == self._fill.table]
-        ours = [gap for gap in gaps if dict(gap.where).get("system") in (None, self.strategy.target)]
-        return [tuple(word for pair in sorted(gap.where) for word in pair) for gap in ours[:MOST_QUESTIONS]]
+    async def _held_up_by(self) -> list[Gap]:
+        return self.own_gaps(gap for gap, _ in await self._store.desk.gaps())
+
+    def own_gaps(self, gaps: Iterable[Gap]) -> list[Gap]:
+        systems = None, self.strategy.target
+        return [gap for gap in gaps if gap.table == self._fill.table and dict(gap.where).get("system") in systems]
 
     async def _poll(self) -> None:
         began, started = time.time(), clock.steady()
@@ -81,25 +84,35 @@ class Matching(Runner):
         log.info("matched", table=self._fill.table, **counts, seconds=round(clock.steady() - started, 2))
 
     async def match(self, *, dry_run: bool) -> Changes:
-        fill, mappings, origin = self._fill, self._store.mappings, self._origin
-        if not (key_columns := mappings.tables().get(fill.table)):
-            raise Blocked(f'there is no mapping table "{fill.table}"; import a first row of it')
-        gaps = await self._gaps()
-        candidates = await self._candidates(key_columns)
-        rows = dict(candidates) if fill.direct else {}
-        if self._aliases and fill.ask_target:
-            system = self.strategy.target or ""
-            known = {
-                row["code"]: row["matched"] for row in await mappings.filled(fill.table, origin) if "matched" in row
-            }
-            unknown = [gap[1] for gap in gaps if gap[0] == "code" and (system, gap[1]) not in rows]
-            for code, alias in (known | await self._aliases(fill.table, unknown)).items():
-                if match := candidates.get((system, alias)):
-                    rows.setdefault((system, code), match | {"code": code, "matched": alias})
-        filling = Filling(fill.table, origin, list(rows.values()), self.strategy.target, fill.completes)
-        changes = await mappings.fill(filling, dry_run=dry_run)
+        gaps = await self._held_up_by()
+        filling = Filling(
+            self._fill.table, self._origin, await self.rows(gaps), self.strategy.target, self._fill.completes
+        )
+        changes = await self._store.mappings.fill(filling, dry_run=dry_run)
         self._tried = set(gaps)
         return changes
+
+    async def rows(self, gaps: Sequence[Gap]) -> list[Cells]:
+        """All the rows that it has for the table, with those for the gaps that only the shop can explain."""
+        fill, mappings, system = self._fill, self._store.mappings, self.strategy.target or ""
+        if not (key_columns := mappings.tables().get(fill.table)):
+            raise Blocked(f'there is no mapping table "{fill.table}"; import a first row of it')
+        candidates, before = await self._candidates(key_columns), await mappings.filled(fill.table, self._origin)
+        if before and not candidates:
+            raise Blocked("the master data has gone blank, so the rows are kept; check the user's data permission")
+        rows = dict(candidates) if fill.direct else {}
+        if self._aliases and fill.ask_target:
+            known = {row["code"]: row["matched"] for row in before if "matched" in row}
+            unknown = {
+                code: gap for gap in gaps if (code := dict(gap.where).get("code")) and (system, code) not in rows
+            }
+            asked = [*known, *(code for code, gap in unknown.items() if gap in self._tried)]
+            questions = [code for code, gap in unknown.items() if gap not in self._tried]
+            questions += random.sample(asked, min(len(asked), MOST_REPEATS))
+            for code, alias in (known | await self._aliases(fill.table, questions)).items():
+                if match := candidates.get((system, alias)):
+                    rows.setdefault((system, code), match | {"code": code, "matched": alias})
+        return list(rows.values())
 
     async def _candidates(self, key_columns: list[str]) -> dict[Key, Cells]:
         """The rows that the master data gives. A key that it gives two meanings is left for a person."""

@@ -7,7 +7,7 @@ from itertools import batched
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Books, Position, Record, Source, Target
 from qsyncd.documents import Document, Reason, Standing, State
-from qsyncd.engine.lookups import Lookups
+from qsyncd.engine.lookups import Finder, Lookups
 from qsyncd.engine.poll import Poll
 from qsyncd.engine.posting import stock
 from qsyncd.engine.posting.job import Action, Job, Move
@@ -36,7 +36,7 @@ class Preview:
         self._store = store
         self._poll = Poll(strategy, source, store, posts=isinstance(target, Books), on_arrival=lambda: None)
 
-    async def run(self, since: float, most: int, numbers: Sequence[str]) -> list[Forecast]:
+    async def documents(self, since: float, most: int, numbers: Sequence[str]) -> list[Document]:
         found: dict[str, tuple[float, Document]] = {}
         async for record in self._records(since):
             arrival = self._poll.arrival(record, None)
@@ -50,10 +50,25 @@ class Preview:
                 found[record.key] = arrival.effective_at or 0, document
             if len(found) >= (len(numbers) or most):
                 break
-        documents = [document for _, document in sorted(found.values(), key=lambda pair: pair[0])]
+        return [document for _, document in sorted(found.values(), key=lambda pair: pair[0])]
+
+    async def forecast(self, documents: list[Document], find: Finder) -> list[Forecast]:
+        """In the same order. What the ledger has already settled stays as it is."""
+        settled = {one.id: forecast for one in documents if (forecast := await self._settled(one))}
+        rest = [one for one in documents if one.id not in settled]
         if isinstance(self._target, Books):
-            return await self._posting(documents, self._target)
-        return [self._mirroring(document) for document in documents]
+            forecasts = iter(await self._posting(rest, self._target, find))
+        else:
+            forecasts = (self._mirroring(one, find) for one in rest)
+        return [settled.get(one.id) or next(forecasts) for one in documents]
+
+    async def _settled(self, document: Document) -> Forecast | None:
+        for entry in await self._store.desk.numbered([self._strategy.name], document.number):
+            skipped = entry.state is State.SKIPPED and entry.standing is Standing.IN_EFFECT
+            posted = entry.state is State.DELIVERED and isinstance(self._target, Books)
+            if (skipped or posted) and await self._store.strategies.is_bound_to(self._strategy.profile):
+                return Forecast(document.number, entry.state, reasons=entry.reasons)
+        return None
 
     async def _records(self, since: float) -> AsyncIterator[Record]:
         async for page in self._source.read(Position(since, start=self._strategy.profile.start)):
@@ -62,17 +77,17 @@ class Preview:
                 if record.key not in echoes:
                     yield record
 
-    def _mirroring(self, document: Document) -> Forecast:
+    def _mirroring(self, document: Document, find: Finder) -> Forecast:
         transform = self._strategy.transform
-        draft = transform.draft(document.raw, Lookups(self._store.mappings.find))
+        draft = transform.draft(document.raw, Lookups(find))
         faults = [unclear(document, transform)] if document.standing is Standing.UNCLEAR else draft.faults
         if faults:
             return Forecast(document.number, held_state(faults), reasons=faults)
         payload = next(iter(draft.headers.values())) | {"lines": [line.fields for line in draft.lines]}
         return Forecast(document.number, "send", [payload], draft.warnings)
 
-    async def _posting(self, documents: list[Document], books: Books) -> list[Forecast]:
-        jobs = [Job(one, make_plan(one, self._strategy, books, self._store.mappings.find, {})) for one in documents]
+    async def _posting(self, documents: list[Document], books: Books, find: Finder) -> list[Forecast]:
+        jobs = [Job(one, make_plan(one, self._strategy, books, find, {})) for one in documents]
         forecasts, to_send = [], []
         for batch in batched(jobs, books.gate.settings.batch_size, strict=False):
             wanted = [one for job in batch for one in job.wanted()]
@@ -82,7 +97,15 @@ class Preview:
                 forecasts.append(forecast := _forecast(job, findings))
                 if parts := [one.part for one in findings if isinstance(one, Move) and one.action is Action.CREATE]:
                     to_send.append((forecast, job, parts))
-        on_hand = await books.stock([part.payload for *_, parts in to_send for part in parts])
+        payloads = [part.payload for *_, parts in to_send for part in parts]
+        lacks = iter(await books.empty_but_required(payloads))
+        for forecast, _, parts in to_send:
+            if empty := dict.fromkeys(name for _ in parts for name in next(lacks)):
+                forecast.outcome = State.DEAD
+                forecast.reasons.append(
+                    Reason("required_field", f"The target requires {', '.join(empty)}, which is empty.")
+                )
+        on_hand = await books.stock(payloads)
         split = self._strategy.recipe.on_bad_line == "split"
         shortages, *_ = stock.allot([parts for *_, parts in to_send], on_hand, dict(on_hand.on_hand), split=split)
         for (forecast, job, _), short in zip(to_send, shortages, strict=True):

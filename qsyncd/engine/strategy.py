@@ -43,3 +43,13 @@ class Strategy:
     @property
     def connections(self) -> list[str]:
         return [self.source, self.target] if self.target else [self.source]
+
+    @property
+    def mark(self) -> str:
+        """How the numbers that it writes start. Without a dash at its end, people's own numbers may start alike."""
+        prefix = self.recipe.number.partition("{")[0].strip()
+        return prefix if prefix.endswith("-") else ""
+
+    def writes_into(self, reader: Strategy) -> bool:
+        same_form = self.profile.binding.form.lower() == str(reader.transform.read.get("form", "")).lower()
+        return same_form and self.profile.binding.target == reader.profile.binding.source

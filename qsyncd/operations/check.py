@@ -13,6 +13,7 @@ from qsyncd.engine.schedule import Schedule
 from qsyncd.engine.strategy import Strategy
 from qsyncd.errors import Blocked, QsyncError, Unavailable
 from qsyncd.service import Service
+from qsyncd.store.mappings import Cells
 from qsyncd.wiring import Link, Links
 
 NOTABLE_SKEW = 30
@@ -68,6 +69,14 @@ async def _strategy(service: Service, config: Config, strategy: Strategy, workin
     for name, option in strategy.recipe.options.items():
         if option.type == "boolean" and strategy.options[name] is None:
             findings.append(Finding.note(f"The option {name} is not set. {option.about}"))
+    for reader in config.strategies.values() if strategy.profile.binding.form and not strategy.mark else ():
+        if strategy.writes_into(reader) and reader.recipe.writes != "sql":
+            findings.append(
+                Finding.note(
+                    f"{reader.name} knows this strategy's bills only by the ledger, and would post them back if the "
+                    'state were lost. If you can, start `number` with a prefix that ends in a dash, such as "JST-".'
+                )
+            )
     try:
         await service.store.strategies.check(strategy.profile)
     except QsyncError as error:
@@ -118,10 +127,17 @@ def _mapped_systems(strategies: list[Strategy], working: Links) -> list[tuple[st
     return list(dict.fromkeys(pairs))
 
 
-async def _rows_of(service: Service, system: str) -> dict[str, list[dict[str, str]]]:
-    """Those that people have set. A strategy's come from the master data."""
+async def _rows_of(service: Service, system: str) -> dict[str, list[Cells]]:
+    """Those that people have set. Of a strategy's, only the cells that come from its options need checking."""
     mappings = service.store.mappings
-    return {
-        table: [row for row in await mappings.rows(table, by_people=True) if row.get("system", system) == system]
-        for table in mappings.tables()
-    }
+
+    def ours(rows: list[Cells]) -> list[Cells]:
+        return [row for row in rows if row.get("system", system) == system]
+
+    tables = {table: ours(await mappings.rows(table, by_people=True)) for table in mappings.tables()}
+    filled = [row for row in ours(await mappings.rows("warehouses")) if row not in tables["warehouses"]]
+    typed = {tuple((name, row[name]) for name in ("org", "department", "cost_item") if name in row) for row in filled}
+    tables["warehouses"] += [
+        {"system": system, "code": "(filled by a strategy)", **dict(cells)} for cells in sorted(typed)
+    ]
+    return tables

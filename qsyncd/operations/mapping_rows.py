@@ -3,9 +3,16 @@
 from dataclasses import dataclass
 
 from qsyncd.codec import plain, to_decimal
-from qsyncd.operations.sheets import BadSheet, Sheet, read_sheet
+from qsyncd.operations.sheets import BadSheet, Expectation, Sheet, read_sheet
 from qsyncd.store.mappings import Cells
 
+COLUMNS = {
+    "items": ["system", "code", "kingdee", "unit"],
+    "warehouses": ["system", "code", "kingdee", "org", "department", "cost_item", "location", "stock_status"],
+    "suppliers": ["system", "code", "kingdee"],
+    "customers": ["system", "code", "kingdee"],
+    "units": ["item", "unit", "factor"],
+}
 TABLE, BLOCKED = "table", "documents"
 """Columns of the sheet of missing codes that are not part of a row."""
 QEASY = {"a_value", "b_value"}
@@ -23,6 +30,8 @@ class Layout:
     """The system of rows that name none."""
     kingdee_side: str = "b"
     """Which side of Qeasy's export has Kingdee's codes."""
+    unpaired: int = 0
+    """How many of Qeasy's rows were found to have only one side."""
 
 
 def read_rows(content: bytes, layout: Layout) -> list[Cells]:
@@ -30,20 +39,21 @@ def read_rows(content: bytes, layout: Layout) -> list[Cells]:
     needed = [column for column in layout.key if not (column == "system" and layout.system)]
 
     def is_header(header: list[str]) -> bool:
-        return set(header) >= QEASY or (set(header) >= set(needed) if layout.key else sum(map(bool, header)) > 1)
+        names = [name for name in header if name]
+        unknown_table = not layout.key and len(names) > 1 and all(name.isidentifier() for name in names)
+        return unknown_table or set(names) >= QEASY or bool(layout.key and set(names) >= set(needed))
 
-    expected = f"the columns {' and '.join(needed)}" if layout.key else "two or more columns"
-    sheet = read_sheet(content, layout.table, is_header, expected)
+    expected = f"the columns {' and '.join(needed)}" if layout.key else "two or more one-word column names"
+    codes = {*layout.key, *QEASY, *COLUMNS.get(layout.table, ["code", "kingdee"])}
+    sheet = read_sheet(content, Expectation(layout.table, is_header, expected, codes))
+    if not layout.key:
+        own = [column for column in sheet.columns if column not in (TABLE, BLOCKED, "name")] or sheet.columns
+        paired = set(own) >= QEASY or ("code" in own and (layout.system or "system" in own))
+        layout.key = ["system", "code"] if paired else own[:1]
     if set(sheet.columns) >= QEASY:
         sheet = _from_qeasy(sheet, layout)
     elif {TABLE, BLOCKED} <= set(sheet.columns):
         sheet = _filled_in(sheet, layout)
-    if not layout.key:
-        layout.key = (
-            ["system", "code"]
-            if "code" in sheet.columns and (layout.system or "system" in sheet.columns)
-            else sheet.columns[:1]
-        )
 
     seen: dict[tuple[str, ...], tuple[int, Cells]] = {}
     for number, row in sheet.rows:
@@ -69,7 +79,7 @@ def _meaning(row: Cells) -> Cells:
 
 
 def _from_qeasy(sheet: Sheet, layout: Layout) -> Sheet:
-    if not layout.system or layout.key not in ([], ["system", "code"]):
+    if not layout.system or layout.key != ["system", "code"]:
         raise BadSheet(
             "it is Qeasy's export, which pairs a system's codes with Kingdee's; name the system with --system"
         )
@@ -81,7 +91,9 @@ def _from_qeasy(sheet: Sheet, layout: Layout) -> Sheet:
         f"{kingdee}_label": "kingdee_name",
     }
     kept = {theirs: ours for theirs, ours in names.items() if theirs in sheet.columns}
-    return Sheet([*kept.values()], [(number, {kept[name]: row[name] for name in kept}) for number, row in sheet.rows])
+    paired = [(number, row) for number, row in sheet.rows if row["a_value"] and row["b_value"]]
+    layout.unpaired = len(sheet.rows) - len(paired)
+    return Sheet([*kept.values()], [(number, {kept[name]: row[name] for name in kept}) for number, row in paired])
 
 
 def _filled_in(sheet: Sheet, layout: Layout) -> Sheet:

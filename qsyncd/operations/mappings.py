@@ -8,20 +8,12 @@ from dataclasses import asdict
 
 from qsyncd.codec import Json
 from qsyncd.errors import QsyncError
-from qsyncd.operations.mapping_rows import Layout, read_rows, tidy_row
+from qsyncd.operations.mapping_rows import COLUMNS, Layout, read_rows, tidy_row
 from qsyncd.operations.sheet_writer import Table, as_csv, as_workbook
 from qsyncd.operations.sheets import BadSheet
 from qsyncd.service import Service
 from qsyncd.store.mappings import Cells
 from qsyncd.validation import suggest
-
-COLUMNS = {
-    "items": ["system", "code", "kingdee", "unit"],
-    "warehouses": ["system", "code", "kingdee", "org", "department", "cost_item", "location", "stock_status"],
-    "suppliers": ["system", "code", "kingdee"],
-    "customers": ["system", "code", "kingdee"],
-    "units": ["item", "unit", "factor"],
-}
 
 
 async def import_table(
@@ -48,14 +40,14 @@ async def import_table(
         rows = await asyncio.to_thread(read_rows, b64decode(content), layout)
     except BadSheet as error:
         raise QsyncError(f"{file_name}: {error}. Nothing was imported.") from None
-    return await _update(service, layout, rows, f"{actor} imported {file_name}", dry_run)
+    return await _update(service, layout, rows, f"{actor} imported {file_name}", dry_run=dry_run, claim=False)
 
 
 async def set_row(service: Service, table: str, cells: Cells, actor: str) -> Json:
     layout = Layout(table, key_of(service, table), list(service.config.connections))
     row = {column.strip().lower(): value.strip() for column, value in cells.items()}
     tidy_row(row, layout, "the row")
-    return await _update(service, layout, [row], f"{actor} set it", dry_run=False)
+    return await _update(service, layout, [row], f"{actor} set it", dry_run=False, claim=True)
 
 
 async def export_table(service: Service, table: str, workbook: bool) -> Json:
@@ -83,10 +75,14 @@ async def file_of(tables: Mapping[str, Table], workbook: bool) -> str:
     return b64encode(await asyncio.to_thread(as_csv, merged)).decode()
 
 
-async def _update(service: Service, layout: Layout, rows: list[Cells], origin: str, dry_run: bool) -> Json:
-    changes = await service.store.mappings.update(layout.table, layout.key, rows, origin, dry_run=dry_run)
+async def _update(
+    service: Service, layout: Layout, rows: list[Cells], origin: str, *, dry_run: bool, claim: bool
+) -> Json:
+    changes = await service.store.mappings.update(layout.table, layout.key, rows, origin, dry_run=dry_run, claim=claim)
     strangers = sorted({row["system"] for row in rows if row.get("system")} - set(layout.systems))
     notes = [f'"{name}" in the system column is not the name of a connection.' for name in strangers[:5]]
+    if layout.unpaired:
+        notes.append(f"{layout.unpaired} rows with no code on one side were passed over.")
     given, usual = set(rows[0] if rows else ()), set(COLUMNS.get(layout.table, []))
     for column in sorted(given - usual):
         if near := difflib.get_close_matches(column, usual - given, 1, 0.8):

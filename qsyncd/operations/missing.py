@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from qsyncd.codec import Json
 from qsyncd.documents import Gap
 from qsyncd.engine.lookups import preferred
-from qsyncd.operations.mapping_rows import BLOCKED, TABLE
+from qsyncd.operations.mapping_rows import BLOCKED, COLUMNS, TABLE
 from qsyncd.operations.mappings import columns_of, file_of
 from qsyncd.operations.sheet_writer import Table
 from qsyncd.service import Service
@@ -25,8 +25,13 @@ async def report_gaps(service: Service, gaps: Sequence[tuple[Gap, int]], workboo
             about = {"table": gap.table, "where": dict(gap.where), "lacks": list(gap.columns), "name": gap.label}
             listed.append(about | {"documents": documents})
             by_table.setdefault(gap.table, []).extend(row | {TABLE: gap.table, BLOCKED: str(documents)} for row in rows)
+    # A table of the user's own has the columns that its rows have.
+    known = {table: [] if table in COLUMNS else await service.store.mappings.rows(table) for table in by_table}
     tables = {
-        table: Table(list(dict.fromkeys([TABLE, BLOCKED, "name", *columns_of(table, keys.get(table, []), rows)])), rows)
+        table: Table(
+            list(dict.fromkeys([TABLE, BLOCKED, "name", *columns_of(table, keys.get(table, []), rows + known[table])])),
+            rows,
+        )
         for table, rows in by_table.items()
     }
     blank = {"missing": Table([TABLE, BLOCKED, "name", "system", "code", "kingdee"], [])}

@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from qsyncd.operations.sheets import FORMULA_LIKE
+from qsyncd.operations.cells import FORMULA_LIKE
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from qsyncd.errors import QsyncError
-from qsyncd.operations.mappings import COLUMNS
+from qsyncd.operations.mapping_rows import COLUMNS
 from qsyncd.operations.sheet_writer import Table, as_csv
 
 

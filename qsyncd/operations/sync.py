@@ -15,7 +15,7 @@ STOPPED = "stopped before it had finished; nothing is lost, so run it again"
 
 async def sync(service: Service, names: list[str]) -> Json:
     """The status afterwards. A strategy that could not finish has an `error`."""
-    names = service.config.choose(names)
+    names = service.config.to_sync(names)
     if not service.running.keys() >= set(names):
         raise QsyncError("another qsyncd is using this state and is not running these strategies; wait for it to end")
     runners = {name: service.running[name].runner for name in names}

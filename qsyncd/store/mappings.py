@@ -16,6 +16,8 @@ type Criteria = tuple[tuple[str, str], ...]
 CACHED_LOOKUPS = 20_000
 ROWS_AT_ONCE = 2000
 MOST_EXAMPLES = 50
+FILLED = "filled"
+"""In a person's row, names the cells that a strategy has added."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,9 +101,12 @@ class Mappings:
         return [codec.decode(cells) for (cells,) in await self._database.read(sql, [table, origin])]
 
     async def update(
-        self, table: str, key_columns: list[str], rows: Sequence[Cells], origin: str, *, dry_run: bool = False
+        self, table: str, key_columns: list[str], rows: Sequence[Cells], origin: str, *, dry_run: bool, claim: bool
     ) -> Changes:
-        """A person's rows, by key. A column that they lack is left as it is, and an empty cell clears its column."""
+        """A person's rows, by key. A column that they lack is left as it is, and an empty cell clears its column.
+
+        With `claim`, a strategy's row becomes the person's even if nothing in it changes.
+        """
         async with self._editing(table, origin, dry_run) as editor:
             if not dry_run:
                 await editor.session.all(
@@ -113,9 +118,10 @@ class Mappings:
                 edits = []
                 for key, row in keyed.items():
                     before = codec.decode(stored[key]["cells"]) if key in stored else None
-                    # The other name by which a strategy found the row says nothing about a person's.
-                    merged = (before or {}) | row | {"matched": row.get("matched", "")}
-                    edits.append(Edit(key, before, {column: value for column, value in merged.items() if value}))
+                    theirs = key not in stored or bool(stored[key]["by_person"])
+                    after = _restated(before or {}, row, key_columns, by_person=theirs)
+                    # A sheet that was exported and comes back has not made every row in it a person's.
+                    edits.append(Edit(key, before, after, by_person=theirs or claim or after != before))
                 await editor.apply(edits, stored)
         return editor.changes
 
@@ -134,7 +140,7 @@ class Mappings:
                 elif old["by_person"] and before.get("system") == filling.system and "kingdee" in before:
                     master = by_code.get(before["kingdee"], {})
                     if gaps := {name: master[name] for name in filling.completes if name in master.keys() - before}:
-                        edits.append(Edit(key, before, before | gaps))
+                        edits.append(Edit(key, before, before | gaps | {FILLED: " ".join(gaps)}))
             await editor.apply(edits, stored)
         return editor.changes
 
@@ -175,7 +181,6 @@ class Editor:
         for edit in edits:
             self.changes.count(edit)
             old = stored.get(edit.key)
-            # A person who states a strategy's row again makes it their own.
             if old and edit.before == edit.after and edit.by_person == old["by_person"]:
                 continue
             after = as_json(edit.after) if edit.after else None
@@ -189,6 +194,14 @@ class Editor:
             await self.session.many("INSERT OR REPLACE INTO mappings VALUES (?, ?, ?, ?, ?, ?)", upserts)
             await self.session.many("DELETE FROM mappings WHERE table_name = ? AND key = ?", removals)
             await self.session.many("INSERT INTO mapping_changes VALUES (NULL, ?, ?, ?, ?, ?, ?)", history)
+
+
+def _restated(before: Cells, row: Cells, key_columns: Sequence[str], *, by_person: bool) -> Cells:
+    """What a strategy took from one Kingdee record does not carry over to another."""
+    if row.get("kingdee", before.get("kingdee")) != before.get("kingdee"):
+        derived = [FILLED, *before.get(FILLED, "").split()] if by_person else before.keys() - {*key_columns, "name"}
+        before = {column: value for column, value in before.items() if column not in derived}
+    return {column: value for column, value in (before | row).items() if value}
 
 
 def _key(row: Cells, key_columns: Sequence[str]) -> str:

@@ -59,6 +59,10 @@ class Strategies:
         async with self._database.transaction() as session:
             await session.all("UPDATE strategies SET completed = 1 WHERE name = ?", [name])
 
+    async def is_bound_to(self, profile: Profile) -> bool:
+        sql = "SELECT 1 FROM strategies WHERE name = ? AND binding = ?"
+        return bool(await self._database.read(sql, [profile.name, as_json(profile.binding)]))
+
     async def check(self, profile: Profile) -> None:
         """Raises ConfigError if the ledger is about other accounts, and nobody has said what to do."""
         async with self._database.transaction() as session:

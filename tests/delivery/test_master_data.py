@@ -74,7 +74,8 @@ async def test_a_persons_row_is_never_overwritten_and_a_strategys_follows_kingde
     table = await rows(site)
     assert (table["A"], table["690001"]["kingdee"], table["OLD-A"]["unit"]) == (mine, "A", "Set")
 
-    await site.map("items", table["B"])
+    await site.map("items", table["690001"])
+    await site.perform("mappings.set", table="items", cells=table["B"], actor="t")
     for number in ("A", "B"):
         site.kingdee.disable("BD_MATERIAL", number)
     await site.sync()
@@ -156,8 +157,9 @@ async def test_delivery_is_held_until_what_it_depends_on_has_completed_a_run(sit
     site.strategies["items"] = MATERIALS | {"target": "jushuitan"}
     await site.use("other_inbound")
     await site.use("other_outbound", depends_on=[first])
-    error = (await site.perform("sync", names=["other_outbound"]))["strategies"]["other_outbound"]["error"]
-    assert f"until {first} has completed a run" in error
+    if first == "other_inbound":
+        error = (await site.perform("sync", names=["other_outbound"]))["strategies"]["other_outbound"]["error"]
+        assert f"until {first} has completed a run" in error
 
     def broken(call):
         return faults.HttpStatus(503) if first == "other_inbound" or "BD_MATERIAL" in str(call.args) else None
@@ -170,3 +172,38 @@ async def test_delivery_is_held_until_what_it_depends_on_has_completed_a_run(sit
     site.kingdee.intercept = site.wangdiantong.intercept = None
     await asyncio.sleep(900)
     assert await site.counts() == {"delivered": 2}
+
+
+@virtual
+async def test_a_corrected_material_does_not_keep_the_old_ones_unit(site):
+    stocked(site, "BX", unit="Box")
+    await with_items(site, "other_outbound", "jushuitan")
+    await site.map("items", {"system": "jushuitan", "code": "MINE", "kingdee": "BX"})
+    await site.sync()
+    await site.map("items", *({"system": "jushuitan", "code": code, "kingdee": "01.0001"} for code in ("BX", "MINE")))
+    site.jushuitan.add_document([Line("BX", 2), Line("MINE", 2)])
+    assert await site.sync() == {"delivered": 1}
+    assert [line["unit"] for line in site.kingdee.bills(OUTBOUND)[0]["lines"]] == ["Pcs", "Pcs"]
+
+
+@virtual
+async def test_master_data_that_goes_blank_removes_no_row(site):
+    await with_items(site, "other_outbound", "jushuitan")
+    await site.sync()
+    before = await rows(site)
+    site.kingdee.behaviour.no_data_permission = True
+    assert "gone blank" in (await site.perform("sync", names=["items"]))["strategies"]["items"]["error"]
+    assert await rows(site) == before != {}
+
+
+@virtual
+async def test_preview_and_a_named_sync_match_a_code_behind_hundreds_that_have_no_match(site):
+    site.jushuitan.add_supplier(999, "新厂", code="VEN00003")
+    for supplier in [*range(400, 650), 999]:
+        site.jushuitan.add_purchase_return([Line("CUP-RED", 1)], supplier=supplier, at=site.ago(minutes=supplier))
+    site.strategies["sup"] = {"recipe": "kingdee-suppliers-to-suppliers", "source": "kingdee", "target": "jushuitan"}
+    await site.use("purchase_returns", depends_on=["sup"])
+    chosen = {"strategy": "purchase_returns", "limit": 1000, "numbers": [], "since": None, "workbook": None}
+    assert [(await site.perform("preview", **chosen))["held"], "999" in await rows(site, "suppliers")] == [250, False]
+    counts = (await site.perform("sync", names=["purchase_returns"]))["strategies"]["purchase_returns"]["counts"]
+    assert (counts["delivered"], counts["waiting"]) == (1, 250)

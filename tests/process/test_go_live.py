@@ -199,11 +199,11 @@ def example(page, containing):
 
 async def test_the_old_tools_bills_are_adopted_as_the_guide_says(site):
     old, new = (site.jushuitan.add_document([Line("CUP-RED", 2)]) for _ in range(2))
-    theirs = {"number": f"QTCK{old}", "department": "BM000002", "remark": "by Qeasy"}
+    theirs = {"number": f"JSTCK{old}", "department": "BM000002", "remark": "by Qeasy"}
     site.kingdee.add_bill(OUTBOUND, [Line("01.0001", 1), Line("01.0001", 1)], warehouse="CK001", **theirs)
     await site.use("other_outbound", **tomllib.loads(example("go-live.md", "number ="))["strategies"]["other_outbound"])
     assert await site.sync() == {"delivered": 2}
-    assert [bill["number"] for bill in site.kingdee.bills(OUTBOUND)] == [f"QTCK{old}", f"QTCK{new}"]
+    assert [bill["number"] for bill in site.kingdee.bills(OUTBOUND)] == [f"JSTCK{old}", f"JSTCK{new}"]
 
 
 async def test_the_worked_example_does_what_it_says(site):
@@ -262,8 +262,8 @@ async def test_both_directions_at_once_with_no_echo(site):
     strategy("kingdee-other-outbound-to-jushuitan")
     strategy("kingdee-other-inbound-to-jushuitan")
     await site.use("other_inbound", "sales_returns")
-    # With no prefix, only the ledger knows these for our own.
-    await site.use("other_outbound", number="{{ doc.io_id }}")
+    # Bills keyed by hand start alike, so only the ledger knows these for our own.
+    await site.use("other_outbound", number="QTCK{{ doc.io_id }}")
     for _ in range(3):
         assert (await site.cli("sync")).status == 0
     assert await site.counts() == {"delivered": 9}
@@ -301,3 +301,20 @@ async def test_sales_returns_to_mariadb(site, mariadb):
         for bill in site.kingdee.bills(SALES_RETURN)
         for line in bill["lines"]
     ]
+
+
+async def test_check_covers_options_and_preview_a_required_field_that_comes_out_empty(site):
+    site.kingdee.add_field(OUTBOUND, "F_ABC_Why", required=True)
+    skipped, empty = (site.jushuitan.add_document([Line(code, 1)]) for code in ("NEW", "CUP-RED"))
+    await site.use("other_outbound", header={"F_ABC_Why": "{{ doc.remark }}"})
+    forecast = (await site.cli("preview", "other_outbound", "--number", empty, "--source")).out
+    assert_each_found([f"{empty} would be dead", "The target requires F_ABC_Why", '"sku_id": "CUP-RED"'], [forecast])
+    await site.sync()
+    await site.decide("skip", skipped)
+    assert (await site.cli("preview", "other_outbound", "--number", skipped)).status == 0
+
+    site.strategies["stores"] = {"recipe": "kingdee-warehouses-to-warehouses", "source": "kingdee"}
+    site.strategies["stores"] |= {"target": "wangdiantong", "options": {"department": "TYPO"}}
+    await site.use("other_inbound", mapped=False, options={"org": "999"})
+    await site.sync()
+    assert_each_found(["the organization 999 is not", "the department TYPO is not"], await findings(site))

@@ -51,9 +51,9 @@ async def stored(site, table="items"):
         workbook(
             ["对照表"],
             ["system", "code", "kingdee", "name"],
-            ["jushuitan", 17, "01.0010", "竹制筷子"],
+            ["jushuitan", 17, 1.001, "竹制筷子", None, "a note beside the table"],
             ["jushuitan", "1e5", 100.0, "硅胶隔热垫"],
-            layouts=[("B3", "0000")],
+            layouts=[("B3", "0000_ "), ("C3", "00.0000")],
         ),
     ],
     ids=["bom", "gbk", "utf-16", "semicolons", "title", "spaces", "repeats", "xlsx"],
@@ -69,6 +69,9 @@ async def test_a_file_as_people_save_it_reads_like_a_clean_one(site, content):
         (CLEAN + "jushuitan,0017,other,x", "rows 2 and 4 disagree about jushuitan / 0017"),
         (CLEAN + "jushuitan,,M,x", "row 4 has no code"),
         (CLEAN + "jushuitan,6.90123E+12,M,x", 'cell B4 is "6.90123E+12"'),
+        (CLEAN + "jushuitan,1月2日,M,x", 'cell B4 is "1月2日"'),
+        (CLEAN + "jushuitan,A,Jan-02,x", 'cell C4 is "Jan-02"'),
+        (CLEAN + "jushuitan,A,#N/A,x", 'cell C4 is "#N/A"'),
         (CLEAN + "jushuitan,A,M,one, two", "row 4 has more cells than the header"),
         (CLEAN + 'jushuitan,"A,M,x\njushuitan,B,M,x', "look for a stray quotation mark"),
         ("sku,material\nA,M", "no header row with the columns system and code"),
@@ -112,6 +115,8 @@ async def test_likely_typing_mistakes_are_pointed_out(site):
 
 
 async def test_a_table_of_ones_own(site):
+    await load(site, "用途对照表,导出日期 2026-12-01\npurpose,since\n样品,2026/1/2", "purposes")
+    assert await stored(site, "purposes") == [{"purpose": "样品", "since": "2026/1/2"}]
     await load(site, "reason,site,cost_item\n样品,1,CI001\n样品,2,CI002", "costs", key=["reason", "site"])
     assert [row["cost_item"] for row in await stored(site, "costs")] == ["CI001", "CI002"]
 
@@ -127,7 +132,9 @@ async def test_a_dry_run_says_what_would_change_and_changes_nothing(site):
 @pytest.mark.parametrize("side", ["a", "b"])
 async def test_qeasys_export(site, side):
     pair = ["0017,竹筷", "01.0010,竹制筷子"][:: 1 if side == "b" else -1]
-    (sheet := site.folder / "qeasy.csv").write_text("id,a_value,a_label,b_value,b_label\n7," + ",".join(pair), "gbk")
+    (sheet := site.folder / "qeasy.csv").write_text(
+        "id,a_value,a_label,b_value,b_label\n8,,,,x\n7," + ",".join(pair), "gbk"
+    )
     await site.use("other_outbound", mapped=False)
     assert "name the system with --system" in (await site.cli("mappings", "import", "items", sheet)).err
     await site.cli("mappings", "import", "items", sheet, "--system", "jushuitan", "--kingdee-side", side)

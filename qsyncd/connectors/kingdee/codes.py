@@ -11,6 +11,8 @@ from qsyncd.connectors.kingdee.query import Form
 from qsyncd.errors import Blocked
 
 ORG, LOCATIONS = "FUseOrgId.FNumber", "FIsOpenLocation"
+ESSENTIAL = ("BD_STOCK", "BD_MATERIAL", "BD_Supplier")
+"""Forms that a user who posts bills must be able to see."""
 
 type Tables = dict[str, list[dict[str, str]]]
 
@@ -29,8 +31,9 @@ MASTERS = (
     Master("warehouses", "org", "organization", "ORG_Organizations", "FOrgID", by_org=False),
     Master("warehouses", "kingdee", "warehouse", "BD_STOCK", "FStockId"),
     Master("warehouses", "department", "department", "BD_Department", "FDEPTID"),
-    # No source gives the primary key of these two, and their codes serve as well.
+    # No source gives the primary key of these three, and their codes serve as well.
     Master("warehouses", "cost_item", "cost item", "BD_Expense", "FNumber", by_org=False),
+    Master("warehouses", "stock_status", "stock status", "BD_StockStatus", "FNumber", by_org=False),
     Master("customers", "kingdee", "customer", "BD_Customer", "FNumber"),
     Master("items", "kingdee", "material", "BD_MATERIAL", "FMATERIALID"),
     Master("items", "unit", "unit", "BD_UNIT", "FUNITID", by_org=False),
@@ -42,6 +45,8 @@ MASTERS = (
 
 async def inspect_codes(kingdee: Kingdee, tables: Tables, fixed_org: str | None) -> list[Finding]:
     orgs = {fixed_org} if fixed_org else {row["org"] for row in tables.get("warehouses", []) if "org" in row}
+    if fixed_org:
+        tables = tables | {"warehouses": [{"system": "option", "code": "org", "org": fixed_org}, *tables["warehouses"]]}
     findings: list[Finding] = []
     checked = 0
     for master in MASTERS:
@@ -50,6 +55,8 @@ async def inspect_codes(kingdee: Kingdee, tables: Tables, fixed_org: str | None)
         form = Form(kingdee, master.form, "", keys[1:])
         try:
             records = await matching(form, master.key, keys, "FNumber", (row[master.column] for row in rows))
+            if rows and not records and master.form not in ESSENTIAL and not await form.shows_anything(master.key):
+                raise Blocked(f"{master.form} shows this user nothing")
         except Blocked as error:
             findings.append(Finding.note(f"The {master.column} column of {master.table} is not checked: {error}"))
             continue

@@ -69,32 +69,44 @@ async def inspect_writing(kingdee: Kingdee, spec: Write, header: Json, line: Jso
     entities = await describe(kingdee, spec.form)
     if spec.entry.lower() not in entities:
         return [Finding.problem(f"write.entry: {spec.form} has no lines {spec.entry}; {suggest(spec.entry, entities)}")]
-    blocks = {key: value for key, value in header.items() if key.lower() in entities and isinstance(value, dict)}
-    own = {key: value for key, value in header.items() if key not in blocks} | {"FBillNo": "the number"}
-    tables = [
-        ("header", HEADER, own),
-        ("line", spec.entry, line),
-        *((f"header.{key}", key, value) for key, value in blocks.items()),
-    ]
-    findings = [
-        finding
-        for where, entity, fields in tables
-        for finding in _compare(spec, where, entities.get(entity.lower(), {}), fields)
-    ]
+    findings = []
+    for where, entity, fields in _tables(spec, entities, header | {"FBillNo": "the number"}, [line]):
+        sent = {key: value for key, value in fields.items() if value != ""}
+        findings += [
+            _unknown(spec.form, f"{where}.{key}", key, entity, spec.optional)
+            for key in sent
+            if key.lower() not in entity
+        ]
+        findings += [
+            Finding.problem(
+                f"{spec.form} requires {field.key} ({field.label}), and the strategy does not send it. "
+                f"Add {where}.{field.key} to the strategy or, if Kingdee fills it in, list it in write.filled_by_kingdee."
+            )
+            for field in _lacking(spec, entity, sent)
+        ]
     if not any(finding.is_problem for finding in findings):
         findings.append(Finding.fine(f"{spec.form} has the fields that are sent, and requires no others."))
     return findings
 
 
-def _compare(spec: Write, where: str, entity: Entity, fields: Json) -> Iterator[Finding]:
-    sent = {key.lower(): key for key, value in fields.items() if value != ""}
-    for name, key in sent.items():
-        if name not in entity:
-            yield _unknown(spec.form, f"{where}.{key}", key, entity, spec.optional)
-    filled = {key.lower() for key in spec.filled_by_kingdee}
-    for name, field in entity.items():
-        if field.required and name not in sent and name not in filled:
-            yield Finding.problem(
-                f"{spec.form} requires {field.key} ({field.label}), and the strategy does not send it. "
-                f"Add {where}.{field.key} to the strategy or, if Kingdee fills it in, list it in write.filled_by_kingdee."
-            )
+def empty_but_required(spec: Write, entities: dict[str, Entity], payload: Json) -> list[str]:
+    tables = _tables(spec, entities, payload, payload[spec.entry])
+    lacking = dict.fromkeys(field for _, entity, fields in tables for field in _lacking(spec, entity, fields))
+    return [f"{field.key} ({field.label})" for field in lacking]
+
+
+def _tables(
+    spec: Write, entities: dict[str, Entity], header: Json, lines: list[Json]
+) -> Iterator[tuple[str, Entity, Json]]:
+    """Each group of fields, with where the recipe has it and what Kingdee says of it."""
+    blocks = {key: value for key, value in header.items() if key.lower() in entities and isinstance(value, dict)}
+    yield "header", entities.get(HEADER, {}), {key: value for key, value in header.items() if key not in blocks}
+    for key, fields in blocks.items():
+        yield f"header.{key}", entities[key.lower()], fields
+    for line in lines:
+        yield "line", entities.get(spec.entry.lower(), {}), line
+
+
+def _lacking(spec: Write, entity: Entity, sent: Json) -> list[Field]:
+    present = {key.lower() for key in (*sent, *spec.filled_by_kingdee)}
+    return [field for name, field in entity.items() if field.required and name not in present]

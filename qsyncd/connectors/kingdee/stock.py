@@ -19,6 +19,7 @@ log = structlog.get_logger()
 
 MATERIAL, WAREHOUSE, LOT, STATUS = "FMaterialId.FNumber", "FStockId.FNumber", "FLot.FNumber", "FStockStatusId.FNumber"
 BASE_UNIT, UNIT = "FBaseUnitId.FNumber", "FUnitID.FNumber"
+ORG, USE_ORG = "FStockOrgId.FNumber", "FUseOrgId.FNumber"
 RATIO = ("FCurrentUnitId.FNumber", "FDestUnitId.FNumber", "FConvertNumerator", "FConvertDenominator")
 REMEMBERED = 60
 
@@ -52,10 +53,10 @@ class KingdeeStock:
         return await self._inventory.shows_anything("FID", ["FBaseQty"])
 
     def _outbound_lines(self, payload: Json) -> list[Json]:
-        reversed_bill = flatten(payload).get("fstockdirect") == "RETURN"
-        keys = (MATERIAL, WAREHOUSE, LOT, STATUS, UNIT, self._spec.quantity)
-        lines = [] if reversed_bill else map(flatten, payload[self._spec.entry])
-        return [{key: str(line.get(key.lower(), "")) for key in keys} for line in lines]
+        header = flatten(payload)
+        keys = (MATERIAL, WAREHOUSE, LOT, STATUS, UNIT, ORG, self._spec.quantity)
+        lines = [] if header.get("fstockdirect") == "RETURN" else map(flatten, payload[self._spec.entry])
+        return [{key: str(line.get(key.lower(), header.get(key.lower(), ""))) for key in keys} for line in lines]
 
     async def _read(self, bills: list[list[Json]]) -> Stock:
         strict = await self._forbidding_negative({line[WAREHOUSE] for lines in bills for line in lines})
@@ -64,12 +65,12 @@ class KingdeeStock:
         keys = [MATERIAL, WAREHOUSE, LOT, STATUS, BASE_UNIT, "FBaseQty"]
         rows = await matching(self._inventory, "FID", keys, MATERIAL, materials, among(WAREHOUSE, sorted(strict)))
         # No stock of anything is how lost permission looks.
-        if not rows and not (materials and await self._inventory.shows_anything("FID")):
-            return Stock([[] for _ in bills], {})
+        if materials and not rows and not await self._inventory.shows_anything("FID"):
+            raise Blocked("STK_Inventory shows no stock of anything")
         held: dict[tuple[str, str], list[Json]] = {}
         for row in rows:
             held.setdefault((row[MATERIAL], row[WAREHOUSE]), []).append(row)
-        units = await self._base_units(materials, rows)
+        units = await self._base_units(materials, rows, {line[ORG] for line in checked})
         factors = await self._factors(
             {one[MATERIAL] for one in checked if units.get(one[MATERIAL], one[UNIT]) != one[UNIT]}
         )
@@ -89,12 +90,12 @@ class KingdeeStock:
         stock.needs += [[need(line) for line in lines] for lines in bills]
         return stock
 
-    async def _base_units(self, materials: set[str], inventory: list[Json]) -> dict[str, str]:
-        """A material that Kingdee does not know has none. It lacks no stock, and is left to be refused by name."""
+    async def _base_units(self, materials: set[str], inventory: list[Json], orgs: set[str]) -> dict[str, str]:
+        """A material that these organizations cannot use has none. It lacks no stock, and is left to be refused by name."""
         units = {row[MATERIAL]: row[BASE_UNIT] for row in inventory if row.get(BASE_UNIT)}
-        keys = ["FNumber", BASE_UNIT, *USABLE]
+        keys = ["FNumber", BASE_UNIT, USE_ORG, *USABLE]
         rows = await matching(self._materials, "FMATERIALID", keys, "FNumber", materials - units.keys())
-        return units | {row["FNumber"]: row[BASE_UNIT] for row in rows if usable(row)}
+        return units | {row["FNumber"]: row[BASE_UNIT] for row in rows if usable(row) and row[USE_ORG] in orgs}
 
     async def _forbidding_negative(self, warehouses: set[str]) -> set[str]:
         if clock.steady() >= self._strict_until:

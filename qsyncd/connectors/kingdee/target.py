@@ -7,7 +7,7 @@ from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, S
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee import content, replies
 from qsyncd.connectors.kingdee.client import Kingdee
-from qsyncd.connectors.kingdee.metadata import inspect_writing
+from qsyncd.connectors.kingdee.metadata import describe, empty_but_required, inspect_writing
 from qsyncd.connectors.kingdee.query import Form, Rows, among
 from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Write
@@ -46,6 +46,13 @@ class KingdeeTarget(Books):
         except Blocked as error:
             findings.append(Finding.problem(f"{error}. Let the user read it, or set the option check_stock = false."))
         return findings
+
+    async def empty_but_required(self, payloads: Sequence[Json]) -> list[list[str]]:
+        try:
+            entities = await describe(self._kingdee, self._spec.form)
+        except Blocked:
+            entities = {}
+        return [empty_but_required(self._spec, entities, payload) for payload in payloads]
 
     def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
         for line in lines:
