@@ -102,13 +102,13 @@ class Gate:
 
     async def _enter(self) -> None:
         while True:
-            await self._sit_out_pause()
+            await self.sit_out_pause()
             await self._slots.acquire()
             if self.paused_until <= clock.steady():
                 return
             self._slots.release()
 
-    async def _sit_out_pause(self) -> None:
+    async def sit_out_pause(self) -> None:
         while (left := self.paused_until - clock.steady()) > 0:
             await _wait(left)
 

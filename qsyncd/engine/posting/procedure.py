@@ -211,6 +211,8 @@ class Batch:
         """Make one call. False if the connection failed, so that a look-up comes before anything else."""
         if chunk[0].action is Action.CREATE and stop_signal.get().is_set():
             return True
+        # So that the intent, and the check that the document has not changed, come just before the write.
+        await self._books.gate.sit_out_pause()
         if not (moves := await self._record_intent(chunk)):
             return True
         try:
