@@ -24,7 +24,7 @@ def is_workbook(file: Path | None, *, overwrite: bool) -> bool | None:
     """Checked before the work. A sheet that is there may be half filled in."""
     if file and file.suffix.lower() not in (".xlsx", ".csv"):
         raise QsyncError(f"{file} should end in .xlsx or .csv")
-    if file and file.exists() and not overwrite:
+    if file and file.exists() and file.stat().st_size and not overwrite:
         raise QsyncError(f"{file} is there already; choose another name, or add --overwrite")
     return file.suffix.lower() == ".xlsx" if file else None
 

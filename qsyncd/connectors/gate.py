@@ -136,6 +136,9 @@ class Gate:
         # A call that was already on the wire says nothing about a fault that came after it.
         if began >= self._failed_at:
             self.failures = 0
+            # The write that kept failing is no longer being tried.
+            if began - self._failed_at > 2 * (LONGEST_PAUSE + self.settings.settle):
+                self.write_failures = 0
             if self.fault and not self.write_failures:
                 log.info("connection is back", connection=self.name)
                 self.fault = None

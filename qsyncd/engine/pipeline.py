@@ -105,7 +105,7 @@ class Pipeline(Runner):
         while True:
             await bell.wait()
             bell.clear()
-            if isinstance(self._delivery, Posting) and (until := self._delivery.embargo()):
+            if isinstance(self._delivery, Posting) and (until := self._delivery.screen.embargo()):
                 await asyncio.sleep(until - clock.steady())
             # The drain notes its own failure, and the next firing tries again.
             with suppress(Exception):

@@ -123,3 +123,15 @@ async def test_sync_goes_on_while_writes_land_though_every_reply_is_lost(site, t
         flow.add()
     flow.simulator.intercept = lambda call: faults.ReplyLost() if call.is_write else None
     assert await site.sync() == {"delivered": 10}
+
+
+@virtual
+async def test_a_connection_is_well_again_once_the_failing_write_is_no_longer_wanted(site):
+    number = site.retailer.sales_return(shape="plain")
+    site.jushuitan.intercept = on("upload", faults.HttpStatus(503), times=None)
+    await site.use("sales_returns", "other_outbound")
+    await site.daemon()
+    await asyncio.sleep(1800)
+    site.kingdee.void("SAL_RETURNSTOCK", number)
+    await asyncio.sleep(2400)
+    assert (await site.perform("status"))["connections"]["jushuitan"]["condition"] == "ok"

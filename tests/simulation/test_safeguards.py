@@ -7,7 +7,7 @@ import pytest
 
 from qsyncd.connectors.settings import ConnectionSettings, HttpSettings
 from qsyncd.engine.posting.ledger import Sighting
-from qsyncd.engine.posting.procedure import Batch
+from qsyncd.engine.posting.worklist import Worklist
 from qsyncd.sandbox import faults
 from tests.delivery import test_lost_state, test_moving_source, test_unknown_outcomes
 from tests.support import targets
@@ -36,13 +36,13 @@ def without_safe_paging():
 
 
 def without_intent():
-    save = Batch._save
+    save = Worklist.save
 
-    async def only_after_the_write(batch, jobs, unless_stale=()):
-        if not unless_stale:
-            await save(batch, jobs)
+    async def only_after_the_write(work, jobs, intents=()):
+        if not intents:
+            await save(work, jobs)
 
-    return mock.patch.object(Batch, "_save", only_after_the_write)
+    return mock.patch.object(Worklist, "save", only_after_the_write)
 
 
 SAFEGUARDS = {

@@ -1,10 +1,8 @@
-"""Calls to Jushuitan's open platform, with its tokens."""
+"""Calls to Jushuitan's open platform."""
 
-import asyncio
 import hashlib
-import secrets
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
@@ -19,6 +17,7 @@ from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.http import HttpConnection, Request, WrongAddress
 from qsyncd.connectors.jushuitan.blind_spots import BlindSpots
 from qsyncd.connectors.jushuitan.spec import Settings
+from qsyncd.connectors.jushuitan.tokens import Tokens
 from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
 
 log = structlog.get_logger()
@@ -30,7 +29,6 @@ SUPPLIER_QUERY = "/open/supplier/query"
 MARK = "qsyncd"
 """The label on every document that qsyncd uploads."""
 
-HOUR, DAY = 3600, 86400
 TOKEN_REFUSED, BAD_PARAMETER, INTERNAL_ERROR, NO_PERMISSION = 100, 140, 150, 190
 CHECKS = {
     10: "check app_secret",
@@ -61,17 +59,13 @@ def _listed(reply: Json) -> list[Json]:
 class Jushuitan(HttpConnection[Settings]):
     def __init__(self, settings: Settings, gate: Gate, zone: tzinfo, memory: Memory) -> None:
         super().__init__(settings, gate, zone, memory)
-        self._token_lock = asyncio.Lock()
-        self._tokens: Json | None = None
-        self._renewals = 0
-        self._refreshed_at = 0.0
+        self._tokens = Tokens(settings, memory, self._send)
         self.blind_spots = BlindSpots(memory, settings.account)
         self._sub_sites: list[int] = []
         self._sub_sites_due = 0.0
 
     def secrets(self) -> list[str]:
-        tokens = self._tokens or {}
-        return super().secrets() + [tokens[name] for name in ("access_token", "refresh_token") if tokens.get(name)]
+        return super().secrets() + self._tokens.secrets()
 
     async def greet(self) -> None:
         # Even a refusal of this API shows that the token works.
@@ -144,10 +138,9 @@ class Jushuitan(HttpConnection[Settings]):
 
     async def _call(self, path: str, biz: Json, *, repeatable: bool) -> Json:
         fields = {"version": "2", "biz": codec.encode(biz).decode()}
-        renewals: list[Callable[[], Awaitable[None]]] = [self._refresh_or_fetch, self._fetch]
+        refusals = 0
         while True:
-            token = await self._token()
-            seen = self._renewals
+            token, seen = await self._tokens.current(), self._tokens.renewals
             try:
                 return await self._send(self.settings.url + path, fields | {"access_token": token})
             except Declined as refusal:
@@ -155,73 +148,14 @@ class Jushuitan(HttpConnection[Settings]):
                     raise VendorCrash(f"Jushuitan failed ({refusal.message})") from None
                 if refusal.code != TOKEN_REFUSED:
                     raise
-                if self.settings.access_token or not renewals:
+                if self.settings.access_token or refusals == 2:
                     mend = "paste a new access_token" if self.settings.access_token else "check the application"
-                    raise Unavailable(
-                        f"Jushuitan refuses the token ({refusal.message}); {mend}", Condition.REFUSED
-                    ) from None
-            renew = renewals.pop(0)
-            async with self._token_lock:
-                # Many workers see one expiry. Only the first renews.
-                if seen == self._renewals:
-                    await renew()
+                    message = f"Jushuitan refuses the token ({refusal.message}); {mend}"
+                    raise Unavailable(message, Condition.REFUSED) from None
+            await self._tokens.renew(seen, refresh_first=not refusals)
+            refusals += 1
             if not repeatable:
                 raise LoginExpired("Jushuitan's token had expired")
-
-    async def _token(self) -> str:
-        if self.settings.access_token:
-            return self.settings.access_token.get_secret_value()
-        async with self._token_lock:
-            self._tokens = self._tokens or await self.memory.recall(f"tokens of {self.settings.account}")
-            left = self._tokens["expires"] - time.time() if self._tokens else 0
-            if left <= 0:
-                await self._fetch()
-            elif left < DAY and abs(time.time() - self._refreshed_at) > HOUR:
-                # An early refresh may do nothing, so it is tried hourly through the last day.
-                await self._refresh()
-            assert self._tokens
-            return str(self._tokens["access_token"])
-
-    async def _refresh_or_fetch(self) -> None:
-        if not await self._refresh():
-            await self._fetch()
-
-    async def _refresh(self) -> bool:
-        assert self._tokens
-        self._refreshed_at = time.time()
-        token = str(self._tokens.get("refresh_token") or "")
-        try:
-            await self._obtain("refreshToken", {"grant_type": "refresh_token", "refresh_token": token, "scope": "all"})
-        except (Declined, Unavailable) as refusal:
-            # The code for a dead refresh token is unknown, and may be one that means bad credentials.
-            if isinstance(refusal, Unavailable) and refusal.condition is not Condition.REFUSED:
-                raise
-            log.warning("token not refreshed", connection=self.gate.name, reason=str(refusal))
-            return False
-        return True
-
-    async def _fetch(self) -> None:
-        try:
-            await self._obtain("getInitToken", {"grant_type": "authorization_code", "code": secrets.token_hex(3)})
-        except Declined as refusal:
-            message = f"Jushuitan gives no token ({refusal.message}); check app_key and app_secret"
-            raise Unavailable(message, Condition.REFUSED) from None
-
-    async def _obtain(self, call: str, fields: dict[str, str]) -> None:
-        try:
-            data = (await self._send(f"{self.settings.token_url}/{call}", fields)).get("data")
-            if not isinstance(data, dict) or not data.get("access_token"):
-                raise self.nonsense("no token")
-        except Unavailable as fault:
-            raise fault.before_the_call() from None
-        self._renewals += 1
-        self._refreshed_at = time.time()
-        self._tokens = {
-            "access_token": data["access_token"],
-            "refresh_token": data.get("refresh_token"),
-            "expires": int(time.time()) + int(data.get("expires_in") or DAY),
-        }
-        await self.memory.remember(f"tokens of {self.settings.account}", self._tokens)
 
     async def _send(self, url: str, fields: dict[str, str]) -> Json:
         def build() -> Request:

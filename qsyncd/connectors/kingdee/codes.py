@@ -85,7 +85,7 @@ def _judge(master: Master, row: dict[str, str], records: list[Json], orgs: set[s
     elif not live:
         yield Finding.problem(f"{subject} is disabled or not approved. Mend that in Kingdee, or map another.")
     elif lacking:
-        text = f"{subject} cannot be used in organization {', '.join(lacking)}. Allocate it there (分配), or correct the row."
+        text = f"{subject} cannot be used in organization {', '.join(lacking)}. Allocate it, or correct the row."
         # An item that only some of the organizations stock is no mistake.
         yield Finding.problem(text) if len(lacking) == len(orgs) else Finding.note(text)
     elif "org" in row and "location" not in row and any(record.get(LOCATIONS) is True for record in live):

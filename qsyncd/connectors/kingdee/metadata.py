@@ -80,7 +80,8 @@ async def inspect_writing(kingdee: Kingdee, spec: Write, header: Json, line: Jso
         findings += [
             Finding.problem(
                 f"{spec.form} requires {field.key} ({field.label}), and the strategy does not send it. "
-                f"Add {where}.{field.key} to the strategy or, if Kingdee fills it in, list it in write.filled_by_kingdee."
+                f"Add {where}.{field.key} to the strategy or, if Kingdee fills it in, "
+                "list it in write.filled_by_kingdee."
             )
             for field in _lacking(spec, entity, sent)
         ]

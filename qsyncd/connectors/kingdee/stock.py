@@ -91,7 +91,7 @@ class KingdeeStock:
         return stock
 
     async def _base_units(self, materials: set[str], inventory: list[Json], orgs: set[str]) -> dict[str, str]:
-        """A material that these organizations cannot use has none. It lacks no stock, and is left to be refused by name."""
+        """A material that these organizations cannot use has none, and is left for Kingdee to refuse by name."""
         units = {row[MATERIAL]: row[BASE_UNIT] for row in inventory if row.get(BASE_UNIT)}
         keys = ["FNumber", BASE_UNIT, USE_ORG, *USABLE]
         rows = await matching(self._materials, "FMATERIALID", keys, "FNumber", materials - units.keys())

@@ -34,7 +34,7 @@ class Move:
         return self.key in self.job.tried_in_batch or self.job.document.struck_at is not None
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Job:
     document: Document
     plan: Plan
