@@ -110,8 +110,8 @@ def _schedule(name: str, schedule: Schedule | None, config: Config) -> Iterator[
             if stepped and cycle % (step := int(stepped[2])):
                 times = ", ".join(map(str, range(int(stepped[1] or 0), cycle, step)))
                 yield Finding.note(
-                    f'In {name}, "{field}" is not "every {step} {unit}s": it fires at {unit}s {times}, and starts again '
-                    f"each {whole}. For even gaps, choose a step that divides {cycle}."
+                    f'In {name}, "{field}" is not "every {step} {unit}s": it fires at {unit}s {times}, and starts '
+                    f"again each {whole}. For even gaps, choose a step that divides {cycle}."
                 )
 
 

@@ -51,7 +51,8 @@ async def test_check_compares_field_keys_with_kingdees_metadata(site):
     await site.use("transfers", read={"header": {"note": "FStockOrgID.FNumbr"}})
     problems = await findings(site)
     phrases = [
-        'header.F_ABC_Orign: STK_MisDelivery has no field F_ABC_Orign there. Correct the key in the strategy; did you mean "F_ABC_Origin"?',
+        "header.F_ABC_Orign: STK_MisDelivery has no field F_ABC_Orign there. "
+        'Correct the key in the strategy; did you mean "F_ABC_Origin"?',
         "header.FQty: STK_MisDelivery has no field",
         "Add header.F_ABC_Project to the strategy",
         "Add line.F_ABC_Reason to the strategy",
