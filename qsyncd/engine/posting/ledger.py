@@ -44,6 +44,7 @@ def resolve(job: Job, sighting: Sighting, books: Books) -> None:
         if part.stage is Stage.INTENT:
             # The write's outcome could not be recorded.
             part.stage, part.unsure_since = Stage.UNKNOWN, clock.steady()
+            part.lands_by = part.unsure_since + books.gate.settings.settle
         live = sighting.live(part.number, part)
         if part.stage is Stage.UNKNOWN and live:
             _claim(job, part, live, books)
