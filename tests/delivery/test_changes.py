@@ -253,3 +253,15 @@ async def test_a_forms_only_bill_counts_as_deleted_once_the_form_shows_another(s
     site.retailer.transfer_out()
     assert await site.sync() == {"skipped": 1, "delivered": 1}
     assert_exact(site)
+
+
+@virtual
+async def test_a_number_that_jushuitan_will_not_use_again_is_named_as_the_cause(site):
+    site.jushuitan.behaviour.repeated_external_id = "return_first"
+    number = site.retailer.sales_return(shape="plain")
+    await site.use("sales_returns")
+    await site.sync()
+    site.jushuitan.void(site.jushuitan.uploads()[0]["io_id"])
+    await site.decide("repost", number)
+    assert await site.sync() == {"conflict": 1}
+    assert "key the document in by hand" in (await site.document(number))["reason"]

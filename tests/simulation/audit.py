@@ -53,6 +53,8 @@ def _audit_books(scenario, clerk, listed):
         cause = entry["reasons"][0]["code"] if entry["reasons"] else None
         if agrees and entry["state"] != "conflict":
             assert entry["state"] in (["delivered"] if found else ["skipped", None]), story
+        elif cause == "number_spent":
+            assert scenario.site.jushuitan.behaviour.repeated_external_id == "return_first", story
         elif entry["state"] == "conflict" and found and not approved:
             assert forgotten or _cannot_take_back(scenario, entry), f"our own unapproved bill was left: {story}"
         elif number not in clerk.changed:

@@ -60,6 +60,9 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
         keep_watching(job)
         document.past_voids = True
         recorded = None
+    if recorded and recorded.stage is Stage.SAVED and voided and document.past_voids:
+        advice = "If it will not use a number twice, key the document in by hand and accept this."
+        return Reason("number_spent", f"The target shows only a voided {number} after it was sent again. {advice}")
     if recorded or (planned and voided and not document.past_voids):
         fate = "was voided in the target" if voided else "is not in the target any more, or this user may not see it"
         return Reason("gone", f"{number} {fate}. {REPOST}")
