@@ -109,7 +109,6 @@ class Bill:
 @dataclass(slots=True)
 class Written:
     id: str
-    number: str
 
 
 class Remedy(Enum):

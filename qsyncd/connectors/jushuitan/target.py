@@ -133,7 +133,7 @@ class JushuitanTarget(Books):
             case Declined() as refusal:
                 return {number: _refusal(refusal)}
             case {"data": {"data": {"io_id": io_id}}} if io_id:
-                return {number: Written(str(io_id), number)}
+                return {number: Written(str(io_id))}
             case _:
                 raise self._jushuitan.nonsense("no document number")
 

@@ -109,13 +109,13 @@ class KingdeeTarget(Books):
         for position, saved in enumerate(status.successes):
             number = str(saved.get("Number"))
             if number in payloads:
-                outcomes[number] = Written(str(saved["Id"]), number)
+                outcomes[number] = Written(str(saved["Id"]))
                 continue
             # The site's numbering rule has replaced our number.
             index = saved.get("DIndex", position if len(status.successes) == len(numbers) else None)
             if not isinstance(index, int) or not 0 <= index < len(numbers):
                 raise Blocked(f"Kingdee saved a bill as {number}; let {self._spec.form} keep the number it is given")
-            outcomes[numbers[index]] = Written(str(saved["Id"]), number)
+            outcomes[numbers[index]] = Written(str(saved["Id"]))
         return outcomes
 
     async def advance(self, bills: Sequence[Bill]) -> dict[str, Refusal]:
