@@ -12,7 +12,8 @@ type Json = dict[str, Any]
 # An escaped backslash or a whole surrogate pair, or else half a pair.
 ESCAPES = re.compile(r"(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w", re.IGNORECASE)
 
-encode = msgspec.json.Encoder(decimal_format="number").encode
+# The hook takes a phrase for its English.
+encode = msgspec.json.Encoder(decimal_format="number", enc_hook=str.__str__).encode
 decode = msgspec.json.Decoder(float_hook=Decimal).decode
 
 

@@ -21,8 +21,7 @@ from qsyncd.web.server import WebServer
 log = structlog.get_logger()
 
 
-async def run(config: Config, signals: Signals, on_ready: Callable[[str], None] | None = None) -> None:
-    """`on_ready` is given the address of /healthz."""
+async def run(config: Config, signals: Signals, on_ready: Callable[[WebServer], None] | None = None) -> None:
     async with _sole_service(config) as service, WebServer(service) as web, AsyncExitStack() as stack:
         await web.listen(config.listen)
         service.timetable = stack.enter_context(closing(Timetable()))
@@ -35,7 +34,7 @@ async def run(config: Config, signals: Signals, on_ready: Callable[[str], None] 
         log.info("started", strategies=len(config.strategies), health=web.health_url)
         systemd.notify("READY=1", "STATUS=Running")
         if on_ready:
-            on_ready(web.health_url)
+            on_ready(web)
         try:
             await signals.stop.wait()
         finally:

@@ -5,7 +5,6 @@ from base64 import b64encode
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -56,7 +55,7 @@ async def run(announce: Callable[[Path, str], None]) -> None:
     async with _site() as (config, retailer):
         trading = asyncio.create_task(retailer.trade(every=3.0))
         try:
-            await daemon.run(load_config(config), signals, partial(announce, config))
+            await daemon.run(load_config(config), signals, lambda web: announce(config, web.health_url))
         finally:
             trading.cancel()
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 
 from qsyncd.codec import Json
+from qsyncd.language import Phrase, both, joined, phrase
 
 MOST_REASONS = 50
 
@@ -79,15 +80,26 @@ class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     vendor: str | None = None
     """The vendor's own words."""
     gap: Gap | None = None
+    zh: str | None = None
+    """Taken from `text`, if that is a phrase."""
 
-    def __str__(self) -> str:
-        where = f"Line {self.line}: " if self.line else ""
-        return where + self.text + (f" [{self.vendor}]" if self.vendor else "")
+    def __post_init__(self) -> None:
+        if isinstance(self.text, Phrase):
+            msgspec.structs.force_setattr(self, "zh", self.text.zh)
+            msgspec.structs.force_setattr(self, "text", str.__str__(self.text))
+
+    @property
+    def words(self) -> Phrase:
+        return both(self.text, self.zh)
+
+    def __str__(self) -> Phrase:
+        where = phrase(t"Line {self.line}: ") if self.line else ""
+        return joined([where, self.words, f" [{self.vendor}]" if self.vendor else ""], "")
 
 
-def summarize(reasons: Sequence[Reason]) -> str:
-    more = f" And {len(reasons) - MOST_REASONS} more." if len(reasons) > MOST_REASONS else ""
-    return " ".join(map(str, reasons[:MOST_REASONS])) + more
+def summarize(reasons: Sequence[Reason]) -> Phrase:
+    more = [phrase(t"And {len(reasons) - MOST_REASONS} more.")] if len(reasons) > MOST_REASONS else []
+    return joined([*map(str, reasons[:MOST_REASONS]), *more])
 
 
 class Stage(StrEnum):

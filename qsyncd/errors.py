@@ -64,5 +64,9 @@ class VendorCrash(Unavailable):
         super().__init__(message, maybe_done=True)
 
 
+class Paused(QsyncError):
+    """The strategy is paused, so a pass ends early. It goes on when it is resumed."""
+
+
 class Stopping(Exception):
     """The process is stopping or reloading, so a call that had to wait was not made."""

@@ -57,8 +57,6 @@ class Service:
             for runner, _ in fresh:
                 await runner.activate(config.strategies)
 
-        for key in config.unused:
-            log.warning("not acted on by this version", key=key)
         kept = set(names) - {runner.strategy.name for runner, _ in fresh}
         self._retire([name for name in self.running if name not in kept], links)
         self.config = config
@@ -80,6 +78,18 @@ class Service:
         """Documents may have become due."""
         for running in self.running.values():
             running.runner.wake()
+
+    async def pause(self, name: str, actor: str, note: str) -> None:
+        """It finishes the writes in flight, and then neither polls nor delivers, also after a restart."""
+        await self.store.pauses.pause(name, actor, note)
+        log.warning("paused", strategy=name, by=actor, reason=note)
+        self.wake()
+
+    async def resume(self, name: str, actor: str) -> None:
+        await self.store.pauses.resume(name)
+        log.info("resumed", strategy=name, by=actor)
+        if running := self.running.get(name):
+            running.runner.resume()
 
     async def stop(self, grace: float | None = None) -> None:
         """Let writes in flight finish. Those cut off after `grace` seconds are resolved at the next start."""

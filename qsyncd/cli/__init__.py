@@ -3,7 +3,7 @@
 import io
 import sys
 
-from qsyncd.cli import commands, documents, ledger, mappings
+from qsyncd.cli import commands, documents, ledger, mappings, upkeep, users
 from qsyncd.cli.invocation import COULD_NOT_RUN
 from qsyncd.errors import QsyncError
 
@@ -11,6 +11,8 @@ app = commands.app
 app.add_typer(documents.app, name="documents")
 app.add_typer(mappings.app, name="mappings")
 app.add_typer(ledger.app, name="ledger")
+app.add_typer(users.app, name="users")
+app.add_typer(upkeep.app)
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ import typer
 
 from qsyncd import logs
 from qsyncd.cli import files, setup_views, views
-from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, Overwrite, group, invoke, report
+from qsyncd.cli.demo_banner import demo_banner
+from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, Overwrite, actor, group, invoke, report
 from qsyncd.codec import Json
 from qsyncd.logs import LogFormat
 
@@ -56,7 +57,7 @@ def demo(
     if once:
         _conclude(asyncio.run(demo.sync_once()), as_json)
     else:
-        asyncio.run(demo.run(views.demo_banner))
+        asyncio.run(demo.run(demo_banner))
 
 
 @app.command()
@@ -128,9 +129,30 @@ def status(context: typer.Context, as_json: AsJson = False) -> None:
         raise typer.Exit(NEEDS_A_PERSON)
 
 
+@app.command()
+def pause(
+    context: typer.Context,
+    strategies: Chosen = None,
+    note: Annotated[str, typer.Option(help="Why. `status` shows it.")] = "",
+    as_json: AsJson = False,
+) -> None:
+    """Stop polling and delivering until `resume`, also across restarts."""
+    result = invoke(context, "pause", names=strategies or [], actor=actor(), note=note)
+    report(result, as_json, lambda result: print(f"Paused {', '.join(result['paused'])}."))
+
+
+@app.command()
+def resume(context: typer.Context, strategies: Chosen = None, as_json: AsJson = False) -> None:
+    """Let paused strategies go on, and catch up."""
+    result = invoke(context, "resume", names=strategies or [], actor=actor())
+    report(
+        result, as_json, lambda result: print(f"Resumed {', '.join(result['resumed']) or 'nothing: none was paused'}.")
+    )
+
+
 def _conclude(result: Json, as_json: bool) -> None:
     report(result, as_json, views.status)
     if any(strategy["error"] for strategy in result["strategies"].values()):
         raise typer.Exit(COULD_NOT_RUN)
-    if result["needs_a_person"]:
+    if result["needs_a_person"] or any(strategy["paused"] for strategy in result["strategies"].values()):
         raise typer.Exit(NEEDS_A_PERSON)

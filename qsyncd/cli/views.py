@@ -1,8 +1,5 @@
 """Results of the commands that run and watch strategies, for a terminal."""
 
-import sys
-from pathlib import Path
-
 from qsyncd import codec
 from qsyncd.cli.terminal import cells, say, table
 from qsyncd.codec import Json
@@ -32,6 +29,9 @@ def status(result: Json) -> None:
     ]
     table(["strategy", *COUNTED, "lag"], rows, numbers=[*COUNTED, "lag"])
     for name, one in strategies.items():
+        if pause := one["pause"]:
+            why = f": {pause['note'].rstrip('.')}" if pause["note"] else ""
+            say(f"{name} was paused by {pause['by']} at {_time(pause['at'])}{why}. Run: qsyncd resume {name}", "yellow")
         if one["waits_for"] and not one["error"]:
             say(f"{name} delivers nothing until {' and '.join(one['waits_for'])} has completed a run.", "yellow")
     problems = [f"{name}: {one['error']}" for name, one in strategies.items() if one["error"]]
@@ -95,14 +95,3 @@ def decision(name: str, result: Json) -> None:
     say(f"{name}: {len(done)} done" + (f" ({', '.join(done)})" if 0 < len(done) <= 10 else ""))
     if missed := result["changed_meanwhile"]:
         say(f"These changed meanwhile and were left as they are: {', '.join(missed)}", "yellow")
-
-
-def demo_banner(config: Path, health_url: str) -> None:
-    say(
-        "\nqsyncd is running against simulated vendors, and new documents keep arriving. Ctrl-C stops it.",
-        "bold",
-    )
-    say("In another terminal, try:")
-    for command in ("status", "documents list --limit 20"):
-        say(f"  {Path(sys.executable).with_name('qsyncd')} --config {config} {command}")
-    say(f"  curl {health_url}\n")

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from qsyncd.codec import Json, to_datetime
+from qsyncd.config.console import Console
 from qsyncd.connectors.settings import Retry
 from qsyncd.engine.schedule import Schedule
 from qsyncd.validation import Strict, suggest
@@ -52,6 +53,7 @@ class File(Strict):
     state_dir: Path = Path("state")
     timezone: Annotated[ZoneInfo, PlainValidator(_zone)] = ZoneInfo("Asia/Shanghai")
     retry: Retry = Retry()
+    console: Console = Console()
     connections: dict[Name, Json] = Field(default_factory=dict)
     strategies: dict[Name, Json] = Field(default_factory=dict)
     alerts: dict[Name, Json] = Field(default_factory=dict)
@@ -64,7 +66,7 @@ class StrategyTable(Strict):
     start: Annotated[datetime, PlainValidator(_start)] | None = None
     poll: Crontabs | None = None
     drain: OptionalCrontabs = None
-    reconcile: OptionalCrontabs = None
+    reconcile: OptionalCrontabs = Schedule(("30 2 * * *",))
     depends_on: list[str] = Field(default_factory=list)
     options: Json = Field(default_factory=dict)
     # Overrides, which are checked as part of the recipe.

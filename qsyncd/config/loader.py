@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from pydantic import SecretStr
 
 from qsyncd.codec import Json
+from qsyncd.config.console import Console
 from qsyncd.config.file import Environment, File
 from qsyncd.config.location import read_config, state_dir
 from qsyncd.config.strategies import Builder, relate
@@ -28,8 +29,7 @@ class Config:
     retry: Retry
     connections: dict[str, ConnectionSettings]
     strategies: dict[str, Strategy]
-    unused: list[str]
-    """Keys that are valid, but that this version does not act on."""
+    console: Console
 
     def choose(self, names: list[str]) -> list[str]:
         """These strategies, or all if none is named."""
@@ -71,10 +71,8 @@ def load_config(path: Path, *, secrets: bool = True) -> Config:
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults))
 
-    unused = [f"alerts.{name}" for name in file.alerts]
-    unused += [f"strategies.{name}.reconcile" for name, table in file.strategies.items() if table.get("reconcile")]
     return Config(
-        path, state_dir(path, content), file.listen, file.timezone, file.retry, connections, strategies, unused
+        path, state_dir(path, content), file.listen, file.timezone, file.retry, connections, strategies, file.console
     )
 
 

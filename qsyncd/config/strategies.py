@@ -51,6 +51,7 @@ class Builder:
             target=table.target,
             poll=table.poll or (USUAL_POLL if writing else USUAL_MATCH),
             drain=table.drain,
+            reconcile=table.reconcile if writing else None,
             depends_on=tuple(table.depends_on),
             zone=self.file.timezone,
             retry=self.file.retry,

@@ -18,9 +18,12 @@ log = structlog.get_logger()
 MARGIN = 1.04
 LONGEST_PAUSE = 300
 LONGEST_EASING = 5
+BACKGROUND_SHARE = 0.7
 
 stop_signal: ContextVar[asyncio.Event] = ContextVar("stop_signal")
 """The calling strategy's signal to stop waiting for a paused connection."""
+background: ContextVar[bool] = ContextVar("background", default=False)
+"""Set in a backfill or a reconciliation, which leaves part of the quota to the live work."""
 
 
 class Gate:
@@ -103,10 +106,18 @@ class Gate:
     async def _enter(self) -> None:
         while True:
             await self.sit_out_pause()
+            await self._give_way()
             await self._slots.acquire()
             if self.paused_until <= clock.steady():
                 return
             self._slots.release()
+
+    async def _give_way(self) -> None:
+        # Before taking a slot, which the live work would otherwise queue for.
+        if background.get() and (quota := self.settings.requests_per_minute):
+            share = max(int(quota * BACKGROUND_SHARE), 1)
+            while len(self._calls) >= share and (left := self._calls[-share] + 60 - clock.steady()) > 0:
+                await _wait(min(left, 60))
 
     async def sit_out_pause(self) -> None:
         while (left := self.paused_until - clock.steady()) > 0:

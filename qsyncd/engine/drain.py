@@ -9,7 +9,7 @@ from qsyncd.connectors.gate import Gate
 from qsyncd.documents import Document, State
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.trouble import Trouble
-from qsyncd.errors import Stopping
+from qsyncd.errors import Paused, Stopping
 from qsyncd.store import Store
 
 DEPENDENCY_CHECK = 1
@@ -38,6 +38,7 @@ class Drain:
         self._gate = gate
         self._strategies = store.strategies
         self._outbox = store.outbox
+        self._pauses = store.pauses
         self._stop = stop
         self._when_idle = when_idle
         self._bell = asyncio.Event()
@@ -90,6 +91,10 @@ class Drain:
     async def _dispatch(self, workers: asyncio.TaskGroup) -> float | None:
         """Start workers on what is due. Returns how long until there may be more."""
         if not self._holds:
+            return None
+        if self._pauses.of(self._strategy):
+            if not self._workers:
+                self._end_passes(Paused(f"{self._strategy} is paused"))
             return None
         if (pause := self.trouble.resume_at - clock.steady()) > 0:
             return pause

@@ -30,6 +30,8 @@ class Pipeline(Runner):
         self._drain = Drain(strategy, self._delivery.deliver, target.gate, store, self._stop, self._note_completion)
         self._reader = Poll(strategy, source, store, posts=self._posts, on_arrival=self._arrived)
         self._reminder: asyncio.TimerHandle | None = None
+        self._drain_bell = asyncio.Event()
+        self._prompted = False
 
     @property
     def error(self) -> str | None:
@@ -38,6 +40,10 @@ class Pipeline(Runner):
     def wake(self) -> None:
         self._reminder = None
         self._drain.wake()
+
+    def prompt(self) -> None:
+        self._prompted = True
+        super().prompt()
 
     def _arrived(self) -> None:
         # A system of record waits a while for the whole poll, which may reveal an earlier document or a void.
@@ -55,6 +61,9 @@ class Pipeline(Runner):
         await self._store.outbox.look_again(self.strategy.name, [State.WAITING])
         await self._note_completion()
         self.wake()
+        if self._prompted:
+            self._prompted = False
+            self._drain_bell.set()
 
     async def _note_completion(self) -> None:
         """A run is complete when all that a poll found has been dealt with."""
@@ -88,9 +97,8 @@ class Pipeline(Runner):
 
     def _start(self, timetable: Timetable, jobs: ExitStack) -> None:
         if self.strategy.drain:
-            bell = asyncio.Event()
-            jobs.callback(timetable.add(self.strategy.drain, self.strategy.zone, bell.set))
-            self._spawn(self._drain_on_schedule(bell))
+            jobs.callback(timetable.add(self.strategy.drain, self.strategy.zone, self._drain_bell.set))
+            self._spawn(self._drain_on_schedule(self._drain_bell))
         else:
             self._spawn(self._drain_always())
 

@@ -49,7 +49,7 @@ class Poll:
             await self._receive(page)
         if isinstance(self._source, QuietSource):
             await self._read_again(self._source, stored_before)
-        await self._store.strategies.note_poll(strategy.name, began)
+        await self._store.strategies.note_poll(strategy.name, began, empty=not self._changed)
         log.info("polled", new_or_changed=self._changed, seconds=round(clock.steady() - stored_before, 2))
 
     async def _receive(self, page: Page) -> None:

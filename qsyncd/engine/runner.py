@@ -39,6 +39,10 @@ class Runner(ABC):
         """What keeps it from working."""
         return self._poll_trouble.message
 
+    @property
+    def paused(self) -> bool:
+        return self._store.pauses.of(self.strategy.name) is not None
+
     async def activate(self, configured: Collection[str]) -> None:
         if await self._store.strategies.activate(self.strategy.profile, configured):
             log.info("reading again from start", strategy=self.strategy.name, reason="what it reads has changed")
@@ -70,6 +74,15 @@ class Runner(ABC):
         self.wake()
         for errand in self._errands:
             errand.cancel()
+
+    def prompt(self) -> None:
+        """Poll and deliver now, whatever the schedules."""
+        self._poll_bell.set()
+
+    def resume(self) -> None:
+        """Catch up on the polls that a pause has left out."""
+        self._poll_bell.set()
+        self.wake()
 
     async def sync(self, after: Prerequisite, *, again: bool = False) -> None:
         """One pass now, which delivers only `after` that. A pass made `again` takes up what others have enabled."""
@@ -132,13 +145,15 @@ class Runner(ABC):
     async def _keep_polling(self) -> None:
         bell, trouble = self._poll_bell, self._poll_trouble
         while True:
+            paused = False
             # A failure is noted, and tried again whatever the schedule.
             with suppress(Exception):
-                if bell.is_set() or trouble.message or await self._poll_overdue():
-                    bell.clear()
+                rung = bell.is_set()
+                bell.clear()
+                if not (paused := self.paused) and (rung or trouble.message or await self._poll_overdue()):
                     await self._poll_now()
             self._polled.set()
-            await clock.nap(trouble.resume_at - clock.steady() if trouble.message else 60, bell)
+            await clock.nap(trouble.resume_at - clock.steady() if trouble.message and not paused else 60, bell)
 
     async def _poll_overdue(self) -> bool:
         """It has never run, has missed its time, or ran at a time that the clock has been set back from."""

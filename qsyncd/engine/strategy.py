@@ -21,6 +21,7 @@ class Strategy:
     target: str | None
     poll: Schedule
     drain: Schedule | None
+    reconcile: Schedule | None
     depends_on: tuple[str, ...]
     zone: tzinfo
     retry: Retry

@@ -26,7 +26,7 @@ async def check(service: Service, names: list[str]) -> Json:
     config = await asyncio.to_thread(load_config, service.config.path)
     strategies = [config.strategies[name] for name in config.choose(names)]
     used = list(dict.fromkeys(name for one in strategies for name in one.connections)) if names else config.connections
-    sections = {"config": [Finding.note(f"{key} is not acted on by this version.") for key in config.unused]}
+    sections: dict[str, list[Finding]] = {}
     async with service.trial(config) as links:
         greetings = dict(zip(used, await asyncio.gather(*(_connection(links[name]) for name in used)), strict=True))
         sections |= {f"connection {name}": findings for name, findings in greetings.items()}

@@ -87,7 +87,7 @@ async def _only(service: Service, number: str, strategies: list[str]) -> Entry:
 
 def _summary(service: Service, entry: Entry) -> Json:
     zone = service.config.zone
-    reason = summarize(entry.reasons)
+    reason: str = summarize(entry.reasons)
     if entry.state is State.IGNORED:
         reason = "It took effect before `start`." if entry.effective_at else f"It is {entry.standing} at the source."
     return {

@@ -17,12 +17,18 @@ def timestamp(moment: float | None, zone: tzinfo) -> str | None:
     return None if moment is None else datetime.fromtimestamp(moment, zone).isoformat(timespec="seconds")
 
 
+async def ping(_: Service) -> Json:
+    return {"alive": True}
+
+
 async def status(service: Service, names: list[str] | None = None) -> Json:
-    strategies = {}
+    strategies: Json = {}
     for name in service.config.choose(names or []):
         counts = await service.store.desk.counts(name)
+        pause = service.store.pauses.of(name)
         strategies[name] = await _progress(service, name) | {
-            "counts": {state.value: counts.get(state, 0) for state in COUNTED}
+            "counts": {state.value: counts.get(state, 0) for state in COUNTED},
+            "pause": pause and {"by": pause.actor, "at": timestamp(pause.at, service.config.zone), "note": pause.note},
         }
     return {
         "daemon": service.timetable is not None,
@@ -63,6 +69,7 @@ async def _progress(service: Service, name: str) -> Json:
         "last_poll": timestamp(progress.polled_at, strategy.zone),
         "next_poll": strategy.poll.after(now, strategy.zone).isoformat(),
         "next_drain": strategy.drain.after(now, strategy.zone).isoformat() if strategy.drain else None,
+        "paused": service.store.pauses.of(name) is not None,
         "error": running and running.runner.error,
         "waits_for": await service.store.strategies.incomplete(strategy.depends_on),
         "fills": strategy.transform.write["table"] if strategy.fills else None,

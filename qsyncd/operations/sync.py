@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from qsyncd.codec import Json
 from qsyncd.documents import State
 from qsyncd.engine.trouble import explain
-from qsyncd.errors import QsyncError, Stopping
+from qsyncd.errors import Paused, QsyncError, Stopping
 from qsyncd.operations.status import status
 from qsyncd.service import Service
 
@@ -29,7 +29,10 @@ async def sync(service: Service, names: list[str]) -> Json:
                 await finished[other].wait()
 
         try:
-            await runners[name].sync(dependencies, again=again)
+            if not runners[name].paused:
+                await runners[name].sync(dependencies, again=again)
+        except Paused:
+            pass
         except Exception as error:
             errors[name] = STOPPED if isinstance(error, Stopping) else explain(error)
         finished[name].set()

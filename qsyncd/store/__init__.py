@@ -10,10 +10,13 @@ from qsyncd.store.database import Database
 from qsyncd.store.desk import Desk
 from qsyncd.store.directory import Seal, create_private, hold
 from qsyncd.store.inbox import Inbox
+from qsyncd.store.journal import Journal
 from qsyncd.store.mappings import Mappings
 from qsyncd.store.memory import Memory
 from qsyncd.store.outbox import Outbox
+from qsyncd.store.pauses import Pauses
 from qsyncd.store.strategies import Strategies
+from qsyncd.store.tallies import Tallies
 
 
 class Store:
@@ -25,6 +28,9 @@ class Store:
         self.inbox = Inbox(database)
         self.outbox = Outbox(database, self.mappings)
         self.desk = Desk(database)
+        self.pauses = Pauses(database)
+        self.tallies = Tallies(database)
+        self.journal = Journal(database)
         self.trusted_since = clock.steady()
         """Every write made since then is in the ledger."""
 

@@ -58,9 +58,7 @@ class Desk:
         self._database = database
 
     async def counts(self, strategy: str) -> dict[str, int]:
-        rows = await self._database.read(
-            "SELECT state, count(*) FROM documents WHERE strategy = ? GROUP BY state", [strategy]
-        )
+        rows = await self._database.read("SELECT state, documents FROM counts WHERE strategy = ?", [strategy])
         return {row[0]: row[1] for row in rows}
 
     async def newest(self, strategies: Sequence[str], states: Sequence[State], most: int) -> list[Entry]:

@@ -7,6 +7,7 @@ from qsyncd import clock
 from qsyncd.codec import Json
 from qsyncd.documents import Standing, State
 from qsyncd.store.database import EACH, Database, Values, as_json
+from qsyncd.store.tallies import tally
 
 KEYS_PER_PAGE = 200
 ADD_EVENT = "INSERT INTO events (document_id, at, actor, event, detail) VALUES (?, ?, ?, ?, ?)"
@@ -82,6 +83,7 @@ class Inbox:
             await session.many(REVISE, revised)
             await session.many("INSERT OR REPLACE INTO records VALUES (?, ?)", records)
             await session.many(ADD_EVENT, events)
+            await tally(session, strategy, arrived=sum(one.admitted for one in arrivals))
             if position:
                 await session.all(
                     "UPDATE strategies SET watermark = ?, cursor = ? WHERE name = ?",

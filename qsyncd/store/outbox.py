@@ -1,6 +1,7 @@
 """Handing documents to workers, and recording what they did."""
 
 import math
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from qsyncd.documents import Document, Part, Reason, Stage, Standing, State
 from qsyncd.store.database import EACH, Database, Row, Session, as_json
 from qsyncd.store.inbox import ADD_EVENT
 from qsyncd.store.mappings import Mappings
+from qsyncd.store.tallies import tally
 
 read_reasons = msgspec.json.Decoder(list[Reason]).decode
 
@@ -120,6 +122,7 @@ class Outbox:
             await session.many(
                 ADD_EVENT, [(one.id, now, "qsyncd", *event) for one in documents for event in one.events]
             )
+            await _tally(session, [one for one in documents if one.id not in stale])
             if book:
                 await _replace_parts(session, documents, book)
         for document in documents:
@@ -132,6 +135,13 @@ async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
     versions = {document.id: document.version for document in documents}
     rows = await session.all(f"SELECT id, version FROM documents WHERE id IN {EACH}", [as_json(list(versions))])
     return {document_id for document_id, version in rows if version != versions[document_id]}
+
+
+async def _tally(session: Session, documents: Sequence[Document]) -> None:
+    if verdicts := Counter(event[0] for one in documents for event in one.events):
+        [(strategy,)] = await session.all("SELECT strategy FROM documents WHERE id = ?", [documents[0].id])
+        failed = verdicts[State.DEAD] + verdicts[State.CONFLICT]
+        await tally(session, strategy, delivered=verdicts[State.DELIVERED], failed=failed)
 
 
 def _state(one: Document) -> State:

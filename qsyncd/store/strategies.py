@@ -35,6 +35,8 @@ class Progress:
     cursor: Json
     polled_at: float | None
     completed: bool
+    empty_polls: int = 0
+    """How many polls in a row have found nothing new or changed."""
 
 
 class Strategies:
@@ -43,17 +45,19 @@ class Strategies:
 
     async def progress(self, name: str) -> Progress:
         for row in await self._database.read("SELECT * FROM strategies WHERE name = ?", [name]):
-            return Progress(row["watermark"], codec.decode(row["cursor"]), row["polled_at"], bool(row["completed"]))
+            position = row["watermark"], codec.decode(row["cursor"])
+            return Progress(*position, row["polled_at"], bool(row["completed"]), row["empty_polls"])
         return Progress(None, {}, None, completed=False)
 
     async def incomplete(self, names: Iterable[str]) -> list[str]:
         """Those of the strategies that have never completed a run."""
         return [name for name in names if not (await self.progress(name)).completed]
 
-    async def note_poll(self, name: str, at: float, *, read_everything: bool = False) -> None:
-        sql = "UPDATE strategies SET polled_at = ?1, watermark = iif(?2, ?1, watermark) WHERE name = ?3"
+    async def note_poll(self, name: str, at: float, *, empty: bool = False, read_everything: bool = False) -> None:
+        sql = """UPDATE strategies SET polled_at = ?1, watermark = iif(?2, ?1, watermark),
+        empty_polls = iif(?3, empty_polls + 1, 0) WHERE name = ?4"""
         async with self._database.transaction() as session:
-            await session.all(sql, [at, read_everything, name])
+            await session.all(sql, [at, read_everything, empty, name])
 
     async def note_completion(self, name: str) -> None:
         async with self._database.transaction() as session:
@@ -118,6 +122,7 @@ async def _follow_rename(session: Session, profile: Profile, configured: Collect
     )
     if len(gone := [name for (name,) in alike if name not in configured]) == 1:
         await session.all("UPDATE strategies SET name = ? WHERE name = ?", [profile.name, gone[0]])
+        await session.all("UPDATE OR IGNORE pauses SET strategy = ? WHERE strategy = ?", [profile.name, gone[0]])
     return await _row(session, profile.name)
 
 

@@ -117,9 +117,9 @@ def test_a_recipe_file_extends_a_built_in_one_and_overrides_keep_their_place(loa
     assert list(header)[-1] == "F_A"
 
 
-def test_keys_that_do_nothing_yet_are_pointed_out(load):
-    config = load(GOOD + 'reconcile = "30 2 * * *"\ndepends_on = []\n[alerts.on_call]\nkind = "wecom"')
-    assert config.unused == ["alerts.on_call", "strategies.returns.reconcile"]
+def test_reconcile_is_nightly_unless_it_is_turned_off(load):
+    assert load(GOOD).strategies["returns"].reconcile.crontabs == ("30 2 * * *",)
+    assert load(GOOD + 'reconcile = ""').strategies["returns"].reconcile is None
 
 
 def test_a_mistake_in_a_recipe_file_is_reported_with_that_file(load, tmp_path):

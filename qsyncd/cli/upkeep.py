@@ -1,0 +1,5 @@
+"""qsyncd backup, and qsyncd alerts …"""
+
+from qsyncd.cli.invocation import group
+
+app = group("")

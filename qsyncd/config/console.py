@@ -1,0 +1,7 @@
+"""The [console] table."""
+
+from qsyncd.validation import Strict
+
+
+class Console(Strict):
+    pass
