@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from typing import NamedTuple
 
 import msgspec
 
@@ -80,6 +81,8 @@ class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     vendor: str | None = None
     """The vendor's own words."""
     gap: Gap | None = None
+    bills: tuple[tuple[int, str], ...] = ()
+    """By part, the target's documents that may be this one."""
     zh: str | None = None
     """Taken from `text`, if that is a phrase."""
 
@@ -133,6 +136,34 @@ class Part:
     """It was in the target without the ledger knowing."""
 
 
+class Repairs(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What a document's delivery must heed, beside its record and the recipe."""
+
+    links: dict[int, str] = {}
+    """By part, the number of a bill that a person keyed for it."""
+    day: str | None = None
+    """The date to post it under, in place of its own."""
+    from_history: bool = False
+    """It came by backfill, so it may have been keyed by hand under another number."""
+
+
+@dataclass(slots=True)
+class Exchange:
+    """One write to a target, without its credentials."""
+
+    operation: str = ""
+    request: object = None
+    reply: object = None
+    id: int | None = None
+    """Set once it is stored."""
+
+
+class Event(NamedTuple):
+    name: str
+    detail: str
+    exchange: Exchange | None = None
+
+
 @dataclass(slots=True)
 class Document:
     id: int
@@ -140,6 +171,9 @@ class Document:
     number: str
     raw: Json
     standing: Standing
+    day: str = ""
+    """The date that it bears at the source."""
+    repairs: Repairs = field(default_factory=Repairs)
     version: int = 0
     """Rises when the source or a person changes the document, so that a worker's stale view is noticed."""
     state: State = State.PENDING
@@ -153,12 +187,17 @@ class Document:
     """It has been whole in the target, so further lines are a change and not a further part."""
     past_voids: bool = False
     """Voided bills with its number are accounted for, and no obstacle to a new one."""
-    accepted: str | None = None
+    accepted: list[Reason] = field(default_factory=list)
     """The conflict that a person accepted."""
     reasons: list[Reason] = field(default_factory=list)
     due: float | None = None
     in_flight: bool = False
     """A worker is writing it, so it is stored as `sending` whatever its last verdict was."""
     parts: list[Part] = field(default_factory=list)
-    events: list[tuple[str, str]] = field(default_factory=list)
-    """History that is not saved yet: what happened, and its detail."""
+    events: list[Event] = field(default_factory=list)
+    """History that is not saved yet."""
+    items: set[str] = field(default_factory=set)
+    """Item codes to find it by, which are not saved yet."""
+
+    def accepts(self, reasons: Sequence[Reason]) -> bool:
+        return bool(reasons) and [one.text for one in reasons] == [one.text for one in self.accepted]

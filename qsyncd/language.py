@@ -41,13 +41,13 @@ def phrase(template: Template | str) -> Phrase:
         return both(template, catalog().get(template))
     pattern, values = "{}".join(template.strings), template.interpolations
     english, chinese = (
-        [
-            format(say(one.value, language) if isinstance(one.value, str) else one.value, one.format_spec)
-            for one in values
-        ]
-        for language in Language
+        [format(_value(one.value, language), one.format_spec) for one in values] for language in Language
     )
     return both(pattern.format(*english), catalog().get(pattern, pattern).format(*chinese))
+
+
+def _value(value: object, language: Language) -> object:
+    return say(str(value), language) if isinstance(value, str | Exception) else value
 
 
 def say(text: str, language: Language) -> str:

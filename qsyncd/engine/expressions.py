@@ -12,6 +12,7 @@ from jinja2.visitor import NodeTransformer
 from qsyncd.codec import Json
 from qsyncd.engine.environment import environment
 from qsyncd.errors import ConfigError, QsyncError
+from qsyncd.language import Phrase, phrase
 from qsyncd.validation import suggest
 
 type Attributes = Mapping[str, Collection[str]]
@@ -32,7 +33,8 @@ class Step:
 
 class Failure(Exception):
     def __init__(self, key: str, cause: Exception) -> None:
-        super().__init__(f"{key} cannot be worked out: {str(cause).rstrip('.') or type(cause).__name__}.")
+        why = str(cause) if isinstance(str(cause), Phrase) else str(cause).rstrip(".") or type(cause).__name__
+        super().__init__(phrase(t"{key} cannot be worked out: {why}."))
 
 
 class Program:

@@ -9,6 +9,7 @@ from jinja2 import ChainableUndefined
 
 from qsyncd.codec import Json, plain
 from qsyncd.documents import Gap, Reason
+from qsyncd.language import phrase
 from qsyncd.store.mappings import Cells, Criteria
 
 type Finder = Callable[[str, Criteria], list[Cells]]
@@ -63,9 +64,11 @@ class Match:
         gap = msgspec.structs.replace(self._asked, columns=(column,))
         if len(values) > 1:
             choices = ", ".join(sorted(f'"{value}"' for value in values))
-            text = f"The {table} table gives {column} {choices} for {where}. Put 1 under `preferred` in one row."
+            text = phrase(
+                t"The {table} table gives {column} {choices} for {where}. Put 1 under `preferred` in one row."
+            )
             return Missing(self._misses, Reason("ambiguous_mapping", text, gap=gap)).use()
-        text = f"The {table} table has no {column} in the row for {where}. Fill it in."
+        text = phrase(t"The {table} table has no {column} in the row for {where}. Fill it in.")
         return Missing(self._misses, Reason("empty_mapping", text, gap=gap))
 
 
@@ -90,7 +93,9 @@ class Lookups:
             return rows
         asked = Gap(table, where, (), _code(label))
         if not rows:
-            reason = Reason("no_mapping", f"The {table} table has no row for {_describe(where)}. Add one.", gap=asked)
+            reason = Reason(
+                "no_mapping", phrase(t"The {table} table has no row for {_describe(where)}. Add one."), gap=asked
+            )
             missing: Missing = Missing(self.misses, reason).use()
             return missing
         self.used[table, where] = rows = preferred(rows)
@@ -110,7 +115,7 @@ class Lookups:
                 return (), value.use()
         where = tuple((column, _code(value)) for column, value in criteria.items())
         if empty := [column for column, code in where if not code]:
-            raise ValueError(f"there is no {empty[0]} to look up in the {table} table")
+            raise ValueError(phrase(t"there is no {empty[0]} to look up in the {table} table"))
         return where, self._recorded[table, where] if (table, where) in self._recorded else self._find(table, where)
 
     def collect(self) -> tuple[list[Reason], Used]:

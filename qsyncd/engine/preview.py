@@ -16,6 +16,7 @@ from qsyncd.engine.posting.ledger import Sighting
 from qsyncd.engine.posting.plan import make_plan
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import held_state, unclear
+from qsyncd.language import phrase
 from qsyncd.store import Store
 
 
@@ -103,7 +104,7 @@ class Preview:
             if empty := dict.fromkeys(name for _ in parts for name in next(lacks)):
                 forecast.outcome = State.DEAD
                 forecast.reasons.append(
-                    Reason("required_field", f"The target requires {', '.join(empty)}, which is empty.")
+                    Reason("required_field", phrase(t"The target requires {', '.join(empty)}, which is empty."))
                 )
         on_hand = await books.stock(payloads)
         split = self._strategy.recipe.on_bad_line == "split"

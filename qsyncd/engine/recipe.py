@@ -38,9 +38,14 @@ class Option(Strict):
     choices: list[Any] = []
 
 
+class Bilingual(Strict):
+    en: str
+    zh: str
+
+
 class Check(Strict):
     that: Expression
-    message: str
+    message: str | Bilingual
     otherwise: Literal["dead", "wait", "warn"] = "dead"
 
 

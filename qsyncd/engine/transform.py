@@ -14,6 +14,7 @@ from qsyncd.engine.expressions import Attributes, Failure, Program, Step
 from qsyncd.engine.lookups import Lookups, Missing, Used
 from qsyncd.engine.recipe import Check, Lines, Recipe
 from qsyncd.errors import ConfigError
+from qsyncd.language import both
 
 WAITS = ("no_mapping", "empty_mapping", "ambiguous_mapping", "wait", "stock")
 """Codes of the faults that mend themselves when a mapping, an option or stock arrives."""
@@ -34,6 +35,7 @@ class Draft:
 
     headers: dict[str, Json] = field(default_factory=dict)
     """By group: lines of different groups cannot share a target document."""
+    source_lines: list[Any] = field(default_factory=list)
     lines: list[Line] = field(default_factory=list)
     used: Used = field(default_factory=dict)
     header_faults: list[Reason] = field(default_factory=list)
@@ -129,7 +131,8 @@ class Transform:
             return draft
 
         scope |= values
-        for position, line in enumerate(values["_each"] or [], 1):
+        draft.source_lines = list(values["_each"] or [])
+        for position, line in enumerate(draft.source_lines, 1):
             self._add_line(draft, scope | {"line": line, "position": position}, lookups)
         # With no good line there is no group, but the header's own faults are still reported.
         for group in dict.fromkeys(line.group for line in draft.lines) or [Missing([], None)]:
@@ -183,7 +186,7 @@ def _checks(table: str, checks: dict[str, Check], only_if: str | None = None) ->
         for name, check in checks.items()
         for step in (
             Step(f"_that_{name}", f"{table}.{name}.that", check.that, only_if),
-            Step(f"_says_{name}", f"{table}.{name}.message", check.message, only_if, f"_that_{name}"),
+            Step(f"_says_{name}", f"{table}.{name}.message", check.model_dump()["message"], only_if, f"_that_{name}"),
         )
     ]
 
@@ -207,7 +210,9 @@ def _judge(checks: dict[str, Check], values: Json, faults: list[Reason], warning
             passed.use()
         elif not passed:
             code = "wait" if check.otherwise == "wait" else f"check.{name}"
-            (warnings if check.otherwise == "warn" else faults).append(Reason(code, str(values[f"_says_{name}"])))
+            says = values[f"_says_{name}"]
+            text = str(says) if isinstance(check.message, str) else both(str(says["en"]), str(says["zh"]))
+            (warnings if check.otherwise == "warn" else faults).append(Reason(code, text))
 
 
 def _tidy_fields(keys: Json, values: Json | None, faults: list[Reason]) -> Json:

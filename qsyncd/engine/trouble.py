@@ -6,13 +6,16 @@ from qsyncd import clock
 from qsyncd.connectors.gate import LONGEST_PAUSE
 from qsyncd.connectors.settings import Retry
 from qsyncd.errors import QsyncError, Unavailable
+from qsyncd.language import phrase
 
 log = structlog.get_logger()
 
 
 def explain(error: Exception) -> str:
     return (
-        str(error) if isinstance(error, QsyncError) else f"unexpected {type(error).__name__}; the log has the details"
+        str(error)
+        if isinstance(error, QsyncError)
+        else phrase(t"unexpected {type(error).__name__}; the log has the details")
     )
 
 

@@ -5,21 +5,24 @@ from collections.abc import Sequence
 import structlog
 
 from qsyncd import clock
-from qsyncd.documents import NEEDS_A_PERSON, Document, Reason, Standing, State, summarize
+from qsyncd.documents import NEEDS_A_PERSON, Document, Event, Reason, Standing, State, summarize
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.transform import WAITS, Transform
+from qsyncd.language import phrase
 
 log = structlog.get_logger()
 
 WITHDRAWN = {
-    Standing.VOID: Reason("voided", "It was voided at the source."),
-    Standing.IDLE: Reason("not_in_effect", "It is no longer in effect at the source."),
-    Standing.DELETED: Reason("deleted", "It was deleted at the source."),
+    Standing.VOID: Reason("voided", phrase("It was voided at the source.")),
+    Standing.IDLE: Reason("not_in_effect", phrase("It is no longer in effect at the source.")),
+    Standing.DELETED: Reason("deleted", phrase("It was deleted at the source.")),
 }
 HIDDEN = Reason(
     "hidden",
-    "The source no longer shows it, and looks as if a permission has been lost. Check the user's permissions there. "
-    "If it really was deleted, retry it.",
+    phrase(
+        "The source no longer shows it, and looks as if a permission has been lost. Check the user's permissions "
+        "there. If it really was deleted, retry it."
+    ),
 )
 
 
@@ -27,7 +30,7 @@ def conclude(document: Document, state: State, reasons: Sequence[Reason] = (), d
     reasons = list(reasons)
     if (state, reasons) != (document.state, document.reasons):
         text = summarize(reasons)
-        document.events.append((state.value, text))
+        document.events.append(Event(state.value, text))
         level = log.warning if state in NEEDS_A_PERSON else log.debug if state is State.PENDING else log.info
         level(state.value, document=document.number, **({"reason": text} if text else {}))
     if state is not document.state:
@@ -48,4 +51,4 @@ def unclear(document: Document, transform: Transform) -> Reason:
         transform.standing(document.raw)
     except Failure as failure:
         return Reason("expression", str(failure))
-    return Reason("expression", "The recipe could not tell whether it is eligible. The next poll decides.")
+    return Reason("expression", phrase("The recipe could not tell whether it is eligible. The next poll decides."))

@@ -8,9 +8,9 @@ import msgspec
 
 from qsyncd import clock, codec
 from qsyncd.codec import Json
-from qsyncd.documents import Gap, Part, Reason, Standing, State, rank_gaps
+from qsyncd.documents import Event, Gap, Part, Reason, Standing, State, rank_gaps
 from qsyncd.store.database import EACH, Database, as_json
-from qsyncd.store.inbox import ADD_EVENT
+from qsyncd.store.history import add_events
 from qsyncd.store.outbox import part_from, read_reasons
 
 
@@ -132,7 +132,7 @@ class Desk:
                     },
                 ):
                     applied.append(entry)
-            await session.many(ADD_EVENT, [(entry.id, now, actor, decision.value, note) for entry in applied])
+            await add_events(session, actor, [(entry.id, Event(decision.value, note)) for entry in applied])
             if decision is Decision.REPOST:
                 # Bills that are still there are found and adopted again, so nothing doubles.
                 await session.many(

@@ -5,12 +5,17 @@ from dataclasses import dataclass
 
 from qsyncd import clock
 from qsyncd.codec import Json
-from qsyncd.documents import Standing, State
+from qsyncd.documents import Event, Standing, State
+from qsyncd.language import both
 from qsyncd.store.database import EACH, Database, Values, as_json
+from qsyncd.store.history import add_events
 from qsyncd.store.tallies import tally
 
 KEYS_PER_PAGE = 200
-ADD_EVENT = "INSERT INTO events (document_id, at, actor, event, detail) VALUES (?, ?, ?, ?, ?)"
+STANDINGS = {
+    standing: both(standing.value, chinese)
+    for standing, chinese in zip(Standing, ("已生效", "未生效", "已作废", "已删除", "不可见", "无法判断"), strict=True)
+}
 
 ADD = """INSERT INTO documents
 (id, strategy, key, number, digest, standing, effective_at, received_at, state, since, due)
@@ -76,13 +81,13 @@ class Inbox:
                 document_id = one.id or (last_id := last_id + 1)
                 row = (document_id, strategy, one.key, one.number, one.digest, one.standing.value)
                 (revised if one.id else added).append((*row, one.effective_at, now, one.admitted))
-                events.append((document_id, now, "source", "changed" if one.id else "read", one.standing.value))
+                events.append((document_id, Event("changed" if one.id else "read", STANDINGS[one.standing])))
                 if one.raw:
                     records.append((document_id, one.raw))
             await session.many(ADD, added)
             await session.many(REVISE, revised)
             await session.many("INSERT OR REPLACE INTO records VALUES (?, ?)", records)
-            await session.many(ADD_EVENT, events)
+            await add_events(session, "source", events)
             await tally(session, strategy, arrived=sum(one.admitted for one in arrivals))
             if position:
                 await session.all(

@@ -10,7 +10,7 @@ import msgspec
 from qsyncd import clock, codec
 from qsyncd.documents import Document, Part, Reason, Stage, Standing, State
 from qsyncd.store.database import EACH, Database, Row, Session, as_json
-from qsyncd.store.inbox import ADD_EVENT
+from qsyncd.store.history import add_events
 from qsyncd.store.mappings import Mappings
 from qsyncd.store.tallies import tally
 
@@ -118,10 +118,7 @@ class Outbox:
                     if one.id in stale
                 ],
             )
-            now = clock.steady()
-            await session.many(
-                ADD_EVENT, [(one.id, now, "qsyncd", *event) for one in documents for event in one.events]
-            )
+            await add_events(session, "qsyncd", [(one.id, event) for one in documents for event in one.events])
             await _tally(session, [one for one in documents if one.id not in stale])
             if book:
                 await _replace_parts(session, documents, book)
@@ -138,7 +135,7 @@ async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
 
 
 async def _tally(session: Session, documents: Sequence[Document]) -> None:
-    if verdicts := Counter(event[0] for one in documents for event in one.events):
+    if verdicts := Counter(event.name for one in documents for event in one.events):
         [(strategy,)] = await session.all("SELECT strategy FROM documents WHERE id = ?", [documents[0].id])
         failed = verdicts[State.DEAD] + verdicts[State.CONFLICT]
         await tally(session, strategy, delivered=verdicts[State.DELIVERED], failed=failed)
@@ -150,8 +147,9 @@ def _state(one: Document) -> State:
 
 def _columns(one: Document, wake: bool) -> tuple[object, ...]:
     due = 0 if wake and one.state is State.WAITING else one.due
+    accepted = as_json(one.accepted) if one.accepted else None
     outcome = (_state(one).value, one.since, due, as_json(one.reasons), one.attempts)
-    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, one.accepted, one.id)
+    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, accepted, one.id)
 
 
 async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
@@ -184,7 +182,7 @@ def document_from(row: Row) -> Document:
         watch_until=row["watch_until"],
         posted=bool(row["posted"]),
         past_voids=bool(row["past_voids"]),
-        accepted=row["accepted"],
+        accepted=read_reasons(row["accepted"]) if row["accepted"] else [],
         reasons=read_reasons(row["reasons"]),
         raw=codec.decode(row["raw"]),
         due=row["due"],

@@ -13,12 +13,14 @@ import structlog
 from qsyncd import clock, codec
 from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
+from qsyncd.connectors.exchanges import note_reply, note_request
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.http import HttpConnection, Request, WrongAddress
 from qsyncd.connectors.jushuitan.blind_spots import BlindSpots
 from qsyncd.connectors.jushuitan.spec import Settings
 from qsyncd.connectors.jushuitan.tokens import Tokens
 from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
+from qsyncd.language import phrase
 
 log = structlog.get_logger()
 
@@ -31,10 +33,10 @@ MARK = "qsyncd"
 
 TOKEN_REFUSED, BAD_PARAMETER, INTERNAL_ERROR, NO_PERMISSION = 100, 140, 150, 190
 CHECKS = {
-    10: "check app_secret",
-    120: "check app_secret",
-    110: "add this machine's address to the application's IP whitelist",
-    180: "check this machine's clock",
+    10: phrase("check app_secret"),
+    120: phrase("check app_secret"),
+    110: phrase("add this machine's address to the application's IP whitelist"),
+    180: phrase("check this machine's clock"),
 }
 
 
@@ -42,7 +44,7 @@ class Declined(Blocked):
     """A refusal of what was asked, rather than of the caller."""
 
     def __init__(self, path: str, code: int, message: str) -> None:
-        super().__init__(f"Jushuitan refuses {path}: {message} (code {code})")
+        super().__init__(phrase(t"Jushuitan refuses {path}: {message} (code {code})"))
         self.code = code
         self.message = message
 
@@ -129,10 +131,14 @@ class Jushuitan(HttpConnection[Settings]):
         """Make one write. It is never repeated here: only a look-up can say whether that is safe."""
 
         async def call() -> Json | Declined:
+            note_request(path, biz)
             try:
-                return await self._call(path, biz, repeatable=False)
+                reply = await self._call(path, biz, repeatable=False)
             except Declined as refusal:
+                note_reply({"code": refusal.code, "msg": refusal.message}, self.secrets())
                 return refusal
+            note_reply(reply, self.secrets())
+            return reply
 
         return await self.gate.once(call, write=True)
 
@@ -145,17 +151,21 @@ class Jushuitan(HttpConnection[Settings]):
                 return await self._send(self.settings.url + path, fields | {"access_token": token})
             except Declined as refusal:
                 if refusal.code == INTERNAL_ERROR:
-                    raise VendorCrash(f"Jushuitan failed ({refusal.message})") from None
+                    raise VendorCrash(phrase(t"Jushuitan failed ({refusal.message})")) from None
                 if refusal.code != TOKEN_REFUSED:
                     raise
                 if self.settings.access_token or refusals == 2:
-                    mend = "paste a new access_token" if self.settings.access_token else "check the application"
-                    message = f"Jushuitan refuses the token ({refusal.message}); {mend}"
+                    mend = (
+                        phrase("paste a new access_token")
+                        if self.settings.access_token
+                        else phrase("check the application")
+                    )
+                    message = phrase(t"Jushuitan refuses the token ({refusal.message}); {mend}")
                     raise Unavailable(message, Condition.REFUSED) from None
             await self._tokens.renew(seen, refresh_first=not refusals)
             refusals += 1
             if not repeatable:
-                raise LoginExpired("Jushuitan's token had expired")
+                raise LoginExpired(phrase("Jushuitan's token had expired"))
 
     async def _send(self, url: str, fields: dict[str, str]) -> Json:
         def build() -> Request:
@@ -170,11 +180,11 @@ class Jushuitan(HttpConnection[Settings]):
         message = self.quote(reply.get("msg"))
         if code in (199, 200):
             raise Unavailable(
-                f"Jushuitan limits our calls ({message})", Condition.THROTTLED, wait=1 if code == 199 else 5
+                phrase(t"Jushuitan limits our calls ({message})"), Condition.THROTTLED, wait=1 if code == 199 else 5
             )
         check = CHECKS.get(code)
         if code == BAD_PARAMETER and "验证失败" in message:
-            check = CHECKS[180] if "timestamp" in message else "check app_key"
+            check = CHECKS[180] if "timestamp" in message else phrase("check app_key")
         if check:
-            raise Unavailable(f"Jushuitan refuses the credentials ({message}); {check}", Condition.REFUSED)
+            raise Unavailable(phrase(t"Jushuitan refuses the credentials ({message}); {check}"), Condition.REFUSED)
         raise Declined(url.removeprefix(self.settings.url), code, message)

@@ -20,6 +20,7 @@ from qsyncd.connectors.jushuitan.client import (
 )
 from qsyncd.connectors.jushuitan.spec import Write
 from qsyncd.errors import Blocked
+from qsyncd.language import both, phrase
 
 UPLOAD = "/open/jushuitan/otherinout/upload"
 CHANGE_STATUS = "/open/jushuitan/otherinout/cancel"
@@ -33,6 +34,7 @@ PROGRESS = {
     "Cancelled": Progress.VOID,
     "Delete": Progress.VOID,
 }
+STATUS_NAMES = {"WaitConfirm": "待确认", "Confirming": "确认中", "Confirmed": "已生效", "Archive": "已归档"}
 KINDS: dict[object, Json] = {
     "其它出库": {"type": "out"},
     "其它退货": {"type": "in", "is_return": True},
@@ -64,13 +66,13 @@ class JushuitanTarget(Books):
 
     def payload(self, number: str, header: Json, lines: Sequence[Json]) -> Json:
         if len(number) > LONGEST_NUMBER:
-            raise ValueError(f"the number {number} is over Jushuitan's {LONGEST_NUMBER} characters")
+            raise ValueError(phrase(t"the number {number} is over Jushuitan's {LONGEST_NUMBER} characters"))
         # What Jushuitan does with two lines of one SKU is unknown, so it never gets them.
         items: dict[tuple[str, str], Json] = {}
         for line in lines:
             quantity = to_decimal(line.get("qty"))
             if quantity <= 0 or quantity % 1:
-                raise ValueError(f"Jushuitan takes whole quantities above 0, not {codec.plain(quantity)}")
+                raise ValueError(phrase(t"Jushuitan takes whole quantities above 0, not {codec.plain(quantity)}"))
             item = items.setdefault(_identity(line), line | {"sku_id": _identity(line)[0], "qty": 0})
             item["qty"] += int(quantity)
         labels = header.get("labels", [])
@@ -93,7 +95,7 @@ class JushuitanTarget(Books):
             return [((sku, lot if sku in lotted else ""), quantity) for sku, lot, quantity in lines]
 
         header = compare_fields(_header(expected), _header(actual))
-        return header + compare_totals("quantity", quantities(expected), quantities(actual))
+        return header + compare_totals(phrase("quantity"), quantities(expected), quantities(actual))
 
     async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
         """A plain query may hide other sites and statuses, so what it does not show is asked for by name."""
@@ -171,7 +173,7 @@ def _bill(row: Json, edited_at: float | None) -> Bill:
     return Bill(
         id=str(row["io_id"]),
         number=row["so_id"],
-        status=str(row.get("status")),
+        status=both(str(row.get("status")), STATUS_NAMES.get(str(row.get("status")))),
         progress=PROGRESS.get(str(row.get("status")), Progress.UNFINISHED),
         content=KINDS.get(row.get("type"), {}) | where | {"items": items},
         edited=str(row.get("modified") or ""),
@@ -182,13 +184,13 @@ def _bill(row: Json, edited_at: float | None) -> Bill:
 def _refusal(declined: Declined) -> Refusal:
     message = declined.message
     if declined.code == NO_PERMISSION:
-        raise Blocked(f"{declined}; apply for this API in Jushuitan's open platform")
+        raise Blocked(phrase(t"{declined}; apply for this API in Jushuitan's open platform"))
     if "商品资料库中不存在" in message:
-        advice = "Jushuitan does not know a SKU on it. Mend the mapping or add the SKU, and retry."
+        advice = phrase("Jushuitan does not know a SKU on it. Mend the mapping or add the SKU, and retry.")
         return Refusal(Remedy.PERSON, "unknown_code", advice, message, maybe_done=True)
     if "暂存位中不存在商品" in message:
-        advice = "Jushuitan has too little stock for it. It goes by itself when the stock is there."
+        advice = phrase("Jushuitan has too little stock for it. It goes by itself when the stock is there.")
         return Refusal(Remedy.WAIT, "stock", advice, message, maybe_done=True)
     # A refused upload may still leave an unconfirmed document behind.
-    advice = "Jushuitan refused it. Mend the cause, and retry."
+    advice = phrase("Jushuitan refused it. Mend the cause, and retry.")
     return Refusal(Remedy.PERSON, "refused", advice, f"{message} (code {declined.code})", maybe_done=True)

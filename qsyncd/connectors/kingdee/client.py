@@ -9,19 +9,21 @@ from typing import Any
 from qsyncd import clock, codec
 from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
+from qsyncd.connectors.exchanges import note_reply, note_request
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.http import HttpConnection, Request
 from qsyncd.connectors.kingdee import replies, signing
 from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Settings
 from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
+from qsyncd.language import phrase
 
 # Chinese, because errors are told apart by their Chinese text.
 LANGUAGE = 2052
 # -5 is a notice that administrators get with a valid login.
 LOGGED_IN = (1, -5)
 SHORTEST_LOGIN = 50
-CHECK_CREDENTIALS = "check acct_id, username, app_id and app_secret, and this machine's clock"
+CHECK_CREDENTIALS = phrase("check acct_id, username, app_id and app_secret, and this machine's clock")
 
 
 class Kingdee(HttpConnection[Settings]):
@@ -37,8 +39,8 @@ class Kingdee(HttpConnection[Settings]):
             if status := Status.of(reply):
                 message = self.quote(status.message)
                 if status.crashed:
-                    raise VendorCrash(f"Kingdee failed on a query: {message}")
-                raise Blocked(f"Kingdee refuses to read {data['FormId']}: {message}")
+                    raise VendorCrash(phrase(t"Kingdee failed on a query: {message}"))
+                raise Blocked(phrase(t"Kingdee refuses to read {data['FormId']}: {message}"))
             width = data["FieldKeys"].count(",") + 1
             if not isinstance(reply, list) or any(type(row) is not list or len(row) != width for row in reply):
                 raise self.nonsense("something that is not the rows asked for")
@@ -60,12 +62,13 @@ class Kingdee(HttpConnection[Settings]):
         """Make one write. It is never repeated here: only a look-up can say whether that is safe."""
 
         async def call() -> Status:
-            status = Status.of(await self._call(operation, {"formid": form, "data": data}, repeatable=False))
-            if status is None:
+            note_request(operation, arguments := {"formid": form, "data": data})
+            note_reply(reply := await self._call(operation, arguments, repeatable=False), self.secrets())
+            if (status := Status.of(reply)) is None:
                 raise self.nonsense("no status")
             # In a batch it may be one bill's doing, which sending them singly shows.
             if alone and status.crashed:
-                raise VendorCrash(f"Kingdee failed ({self.quote(status.message)})")
+                raise VendorCrash(phrase(t"Kingdee failed ({self.quote(status.message)})"))
             return status
 
         return await self.gate.once(call, write=True)
@@ -87,8 +90,8 @@ class Kingdee(HttpConnection[Settings]):
                 self._forget_login()
         message = self.quote(status and status.message)
         if not repeatable:
-            raise LoginExpired(f"Kingdee dropped the login ({message})")
-        raise Unavailable(f"Kingdee refuses the login ({message}); {CHECK_CREDENTIALS}", Condition.REFUSED)
+            raise LoginExpired(phrase(t"Kingdee dropped the login ({message})"))
+        raise Unavailable(phrase(t"Kingdee refuses the login ({message}); {CHECK_CREDENTIALS}"), Condition.REFUSED)
 
     def _forget_login(self) -> None:
         self._logins += 1
@@ -100,9 +103,9 @@ class Kingdee(HttpConnection[Settings]):
             return
         message = self.quote(status.message)
         if status.code == replies.CALL_LIMIT:
-            raise Unavailable(f"Kingdee limits our calls ({message})", Condition.THROTTLED)
+            raise Unavailable(phrase(t"Kingdee limits our calls ({message})"), Condition.THROTTLED)
         if status.code in (replies.LICENCE, replies.ADMINISTRATOR):
-            raise Unavailable(f"Kingdee refuses this user ({message}); check username", Condition.REFUSED)
+            raise Unavailable(phrase(t"Kingdee refuses this user ({message}); check username"), Condition.REFUSED)
 
     async def _log_in(self) -> None:
         if self.settings.auth == "headers":
@@ -118,7 +121,9 @@ class Kingdee(HttpConnection[Settings]):
                 raise self.nonsense("no login result").before_the_call()
             if reply.get("LoginResultType") not in LOGGED_IN or not reply.get("KDSVCSessionId"):
                 message = self.quote(reply.get("Message"))
-                raise Unavailable(f"Kingdee refuses the login ({message}); {CHECK_CREDENTIALS}", Condition.REFUSED)
+                raise Unavailable(
+                    phrase(t"Kingdee refuses the login ({message}); {CHECK_CREDENTIALS}"), Condition.REFUSED
+                )
             self._session_id = str(reply["KDSVCSessionId"])
             self._logins += 1
 
@@ -138,7 +143,7 @@ class Kingdee(HttpConnection[Settings]):
         url = f"{self.settings.url}/Kingdee.BOS.WebApi.ServicesStub.{service}.common.kdsvc"
         body = await self.post(lambda: Request(url, codec.encode(arguments()), self._headers(url)))
         if body.startswith(b"response_error:"):
-            raise VendorCrash(f"Kingdee failed ({self.quote(body.decode(errors='replace'))})")
+            raise VendorCrash(phrase(t"Kingdee failed ({self.quote(body.decode(errors='replace'))})"))
         return self.parse(body)
 
     def _headers(self, url: str) -> dict[str, str]:

@@ -8,6 +8,7 @@ from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Difference
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.kingdee.spec import Write
+from qsyncd.language import phrase
 
 
 def flatten(fields: Json, prefix: str = "") -> Json:
@@ -46,9 +47,11 @@ def differences(spec: Write, expected: Json, actual: Json) -> list[Difference]:
             (identity(line), _number(line, spec.quantity) * (_number(line, price) if price else 1)) for line in lines
         ]
 
-    found += compare_totals("quantity", totals(our_lines), totals(their_lines))
+    found += compare_totals(phrase("quantity"), totals(our_lines), totals(their_lines))
     if not found and (prices := sent(spec.prices, our_lines)):
-        found += compare_totals("amount", totals(our_lines, prices[0]), totals(their_lines, prices[0]), money=True)
+        found += compare_totals(
+            phrase("amount"), totals(our_lines, prices[0]), totals(their_lines, prices[0]), money=True
+        )
     return found
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Refusal, Remedy
+from qsyncd.language import phrase
 
 LOGIN_LOST, NO_PERMISSION, EXCEPTION, DATABASE_FAILURE, LICENCE = 1, 2, 4, 6, 7
 LOCKED, CALL_LIMIT, ADMINISTRATOR = 13, 14, 15
@@ -15,37 +16,39 @@ MEANINGS = (
         ("冲突，请稍候", "冲突,请稍候"),
         Remedy.RETRY,
         "locked",
-        "Someone has the bill open in Kingdee. Ask them to close it.",
+        phrase("Someone has the bill open in Kingdee. Ask them to close it."),
     ),
     (
         ("已关账",),
         Remedy.PERSON,
         "closed_period",
-        "The bill's date is in a closed period. Reopen the period in Kingdee and retry, or skip it.",
+        phrase(
+            "The bill's date is in a closed period. Reopen the period in Kingdee and retry, or redate it, or skip it."
+        ),
     ),
     (
         ("更新库存", "可发量不足"),
         Remedy.WAIT,
         "stock",
-        "Kingdee has too little stock for it. It goes by itself when the stock is there.",
+        phrase("Kingdee has too little stock for it. It goes by itself when the stock is there."),
     ),
     (
         ("工作流",),
         Remedy.PERSON,
         "workflow",
-        'This form has an approval workflow. Set the option final_status = "submitted", and retry.',
+        phrase('This form has an approval workflow. Set the option final_status = "submitted", and retry.'),
     ),
     (
         ("不存在",),
         Remedy.PERSON,
         "unknown_code",
-        "Kingdee does not know a code on it. Mend the mapping or the master data, and retry.",
+        phrase("Kingdee does not know a code on it. Mend the mapping or the master data, and retry."),
     ),
     (
         ("必填", "必录", "不能为空"),
         Remedy.PERSON,
         "required_field",
-        "Kingdee requires a field that is empty. Fill it in the mapping or the strategy, and retry.",
+        phrase("Kingdee requires a field that is empty. Fill it in the mapping or the strategy, and retry."),
     ),
 )
 
@@ -88,11 +91,11 @@ class Status:
 
 def refusal(message: str, code: int) -> Refusal:
     if code == NO_PERMISSION:
-        advice = "The Kingdee user lacks a permission for it. It goes by itself once that is granted."
+        advice = phrase("The Kingdee user lacks a permission for it. It goes by itself once that is granted.")
         return Refusal(Remedy.WAIT, "permission", advice, message)
     for phrases, remedy, name, advice in MEANINGS:
         if any(phrase in message for phrase in phrases):
             return Refusal(remedy, name, advice, message)
     if code == LOCKED:
-        return Refusal(Remedy.RETRY, "locked", "Kingdee has the bill locked.", message)
-    return Refusal(Remedy.PERSON, "refused", "Kingdee refused it. Mend the cause, and retry.", message)
+        return Refusal(Remedy.RETRY, "locked", phrase("Kingdee has the bill locked."), message)
+    return Refusal(Remedy.PERSON, "refused", phrase("Kingdee refused it. Mend the cause, and retry."), message)

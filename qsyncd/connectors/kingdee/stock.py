@@ -14,6 +14,7 @@ from qsyncd.connectors.kingdee.lists import USABLE, matching, usable
 from qsyncd.connectors.kingdee.query import Form, among
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.errors import Blocked
+from qsyncd.language import phrase
 
 log = structlog.get_logger()
 
@@ -84,7 +85,7 @@ class KingdeeStock:
                 return None
             alike = [row for row in held.get((material, warehouse), []) if _same_kind(row, line)]
             stock.on_hand[place] = sum((to_decimal(row["FBaseQty"] or 0) for row in alike), Decimal(0))
-            name = f"{material}{f', lot {lot},' if lot else ''} in {warehouse}"
+            name = phrase(t"{material}, lot {lot}, in {warehouse}") if lot else phrase(t"{material} in {warehouse}")
             return Need(place, to_decimal(line[self._spec.quantity]) * factor, name, unit)
 
         stock.needs += [[need(line) for line in lines] for lines in bills]

@@ -13,8 +13,15 @@ from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.connectors.kingdee.stock import KingdeeStock
 from qsyncd.errors import Blocked
+from qsyncd.language import both
 
-STATUSES = {"Z": "draft", "A": "saved", "D": "un-approved", "B": "submitted", "C": "approved"}
+STATUSES = {
+    "Z": both("draft", "暂存"),
+    "A": both("saved", "创建"),
+    "D": both("un-approved", "重新审核"),
+    "B": both("submitted", "审核中"),
+    "C": both("approved", "已审核"),
+}
 REACHED = {"saved": "ADBC", "submitted": "BC", "approved": "C"}
 STATUS_KEYS = ["FBillNo", "FDocumentStatus", "FCancelStatus", "FModifyDate"]
 
@@ -83,8 +90,9 @@ class KingdeeTarget(Books):
 
     def _bill(self, rows: Rows) -> Bill:
         status = str(rows.header["FDocumentStatus"])
+        name: str
         if rows.header.get("FCancelStatus") == "B":
-            name, progress = "voided", Progress.VOID
+            name, progress = both("voided", "已作废"), Progress.VOID
         else:
             reached = status in REACHED[self._spec.final_status]
             name, progress = STATUSES.get(status, status), Progress.FINAL if reached else Progress.UNFINISHED

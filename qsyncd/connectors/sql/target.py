@@ -14,6 +14,7 @@ from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.sql.database import BadData, Database, Row, Session
 from qsyncd.connectors.sql.spec import Tables
 from qsyncd.errors import Blocked
+from qsyncd.language import phrase
 
 TEN_PLACES = Decimal("1e-10")
 
@@ -189,5 +190,5 @@ class SqlTarget(Mirror):
 
 
 def _refusal(message: str) -> Refusal:
-    advice = "The database refused a value. Mend the source document or the column, and retry."
+    advice = phrase("The database refused a value. Mend the source document or the column, and retry.")
     return Refusal(Remedy.PERSON, "refused", advice, message)

@@ -12,13 +12,14 @@ from qsyncd.connectors.http import HttpConnection, Request
 from qsyncd.connectors.wangdiantong.signing import sign_direct, sign_qimen
 from qsyncd.connectors.wangdiantong.spec import Settings
 from qsyncd.errors import Blocked, Condition, QsyncError, Unavailable
+from qsyncd.language import phrase
 
 STOCK_INS = "wdt.stockin.order.query", "stockin_order_query.php"
 GOODS = "wdt.goods.query", "goods_query.php"
 THROTTLED = {1012, 1013, 1050}
 TEMPORARY = {1020, 1030, 1040, 1200, 1510, 1520, 1530, 1610}
 REFUSED = {1007, 1060, 1090, 1500, 1600, 2030, 2060, 2080, 2090, 2100}
-CHECK_CREDENTIALS = "check sid, app_key and app_secret, and this machine's clock"
+CHECK_CREDENTIALS = phrase("check sid, app_key and app_secret, and this machine's clock")
 GATEWAY_REFUSED = {11, 12, 24, 25, 28, 29, 30, 31}
 
 
@@ -97,22 +98,24 @@ class Wangdiantong(HttpConnection[Settings]):
         if code == 7:
             ban = re.search(r"last for (\d+) more seconds", message)
             return Unavailable(
-                f"Qimen limits our calls ({message})", Condition.THROTTLED, wait=int(ban[1]) if ban else 0
+                phrase(t"Qimen limits our calls ({message})"), Condition.THROTTLED, wait=int(ban[1]) if ban else 0
             )
         if code == 10 or sub_code.startswith("isp."):
-            return Unavailable(f"Qimen cannot reach Wangdiantong ({message})")
+            return Unavailable(phrase(t"Qimen cannot reach Wangdiantong ({message})"))
         if code in GATEWAY_REFUSED:
-            return Unavailable(f"Qimen refuses the credentials ({message}); {CHECK_CREDENTIALS}", Condition.REFUSED)
-        return Blocked(f"Qimen refuses the query: {message} (code {code})")
+            return Unavailable(
+                phrase(t"Qimen refuses the credentials ({message}); {CHECK_CREDENTIALS}"), Condition.REFUSED
+            )
+        return Blocked(phrase(t"Qimen refuses the query: {message} (code {code})"))
 
     def _fault(self, code: int, words: object) -> QsyncError:
         message = f"{self.quote(words)}, code {code}"
         if code in THROTTLED or "频率" in message or "并发" in message:
-            return Unavailable(f"Wangdiantong limits our calls ({message})", Condition.THROTTLED)
+            return Unavailable(phrase(t"Wangdiantong limits our calls ({message})"), Condition.THROTTLED)
         if code in TEMPORARY:
-            return Unavailable(f"Wangdiantong failed ({message})")
+            return Unavailable(phrase(t"Wangdiantong failed ({message})"))
         if code in REFUSED:
             return Unavailable(
-                f"Wangdiantong refuses the credentials ({message}); {CHECK_CREDENTIALS}", Condition.REFUSED
+                phrase(t"Wangdiantong refuses the credentials ({message}); {CHECK_CREDENTIALS}"), Condition.REFUSED
             )
-        return Blocked(f"Wangdiantong refuses the query: {message}")
+        return Blocked(phrase(t"Wangdiantong refuses the query: {message}"))

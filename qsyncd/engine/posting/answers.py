@@ -5,19 +5,22 @@ from collections.abc import Sequence
 from qsyncd import clock
 from qsyncd.connectors.base import Refusal, Remedy, Written
 from qsyncd.connectors.gate import Gate
-from qsyncd.documents import Document, Reason, Stage
+from qsyncd.documents import Document, Event, Exchange, Reason, Stage
 from qsyncd.engine.posting.job import Action, Move
 from qsyncd.errors import Condition, Unavailable, VendorCrash
+from qsyncd.language import joined, phrase
 
-NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", "The target took the request but did not carry it out.", "")
+NO_EFFECT = Refusal(Remedy.RETRY, "no_effect", phrase("The target took the request but did not carry it out."), "")
 
 
-def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> None:
+def answered(move: Move, answer: Written | Refusal | None, exchange: Exchange, *, alone: bool) -> None:
     job, part = move.job, move.part
     job.just_written.add(part.number)
     part.lands_by = clock.steady()
     said = answer.message if isinstance(answer, Refusal) else f"id {answer.id}" if answer else ""
-    job.document.events.append(("refused" if isinstance(answer, Refusal) else "asked", _told(move, said)))
+    job.document.events.append(
+        Event("refused" if isinstance(answer, Refusal) else "asked", _told(move, said), exchange)
+    )
     if isinstance(answer, Written) or (answer is None and move.action is Action.ADVANCE and alone):
         job.document.struck_at = None
     if isinstance(answer, Written):
@@ -37,7 +40,7 @@ def answered(move: Move, answer: Written | Refusal | None, *, alone: bool) -> No
         take_back([move])
 
 
-def unanswered(moves: Sequence[Move], fault: Exception, gate: Gate) -> bool:
+def unanswered(moves: Sequence[Move], fault: Exception, exchange: Exchange, gate: Gate) -> bool:
     """True if the fault is put down to the document, and not to the connection."""
     if not (isinstance(fault, Unavailable) and fault.maybe_done):
         take_back(moves)
@@ -52,8 +55,8 @@ def unanswered(moves: Sequence[Move], fault: Exception, gate: Gate) -> bool:
             move.job.unanswered.add(move.key)
         move.part.lands_by = now + gate.settings.settle
         move.job.just_written.add(move.part.number)
-        document.events.append(("unanswered", _told(move, str(fault))))
-        document.reasons = [Reason("unanswered", "A write went unanswered.", vendor=str(fault))]
+        document.events.append(Event("unanswered", _told(move, str(fault)), exchange))
+        document.reasons = [Reason("unanswered", phrase("A write went unanswered."), vendor=str(fault))]
         if blamed:
             # Its first failure now counts as well.
             document.attempts = max(document.attempts, 1) + 1
@@ -79,5 +82,6 @@ def take_back(moves: Sequence[Move]) -> None:
 
 
 def _told(move: Move, outcome: str) -> str:
-    status = f", which was {move.bill.status}" if move.bill else ""
-    return f"to {move.action.value} {move.part.number}{status}" + (f": {outcome}" if outcome else "")
+    status = phrase(t", which was {move.bill.status}") if move.bill else ""
+    asked = phrase(t"to {move.action.value} {move.part.number}{status}")
+    return joined(filter(None, (asked, outcome)), ": ", "：")

@@ -7,12 +7,13 @@ from qsyncd.connectors.base import Bill, Refusal, Wanted
 from qsyncd.documents import Document, Part, Stage
 from qsyncd.engine.posting.plan import Plan, part_number
 from qsyncd.engine.posting.stock import Shortages
+from qsyncd.language import phrase
 
 
 class Action(Enum):
-    REMOVE = "take back"
-    CREATE = "create"
-    ADVANCE = "move on"
+    REMOVE = phrase("take back")
+    CREATE = phrase("create")
+    ADVANCE = phrase("move on")
 
 
 @dataclass(slots=True)

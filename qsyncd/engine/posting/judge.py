@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
+from qsyncd.connectors.content import describe
 from qsyncd.documents import Part, Reason, Stage
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.ledger import Sighting, adopt, keep_watching
+from qsyncd.language import phrase
 
-AGREE = "Make the two agree, or accept the difference."
-REPOST = "To send it again, use `documents repost`."
+AGREE = phrase("Make the two agree, or accept the difference.")
+REPOST = phrase("To send it again, use `documents repost`.")
 RENUMBERED = "renumbered"
-MOST_DIFFERENCES = 10
 
 
 @dataclass(slots=True)
@@ -32,7 +33,7 @@ def judge(job: Job, number: str, sighting: Sighting, books: Books) -> Finding:
     if len(live) > 1:
         ids = ", ".join(bill.id for bill in live)
         return Reason(
-            "twin", f"The target has {len(live)} documents numbered {number} (ids {ids}). Delete all but one."
+            "twin", phrase(t"The target has {len(live)} documents numbered {number} (ids {ids}). Delete all but one.")
         )
     if not live:
         return _absent(job, number, planned, recorded, voided=bool(sighting.bills(number, recorded)))
@@ -43,8 +44,10 @@ def judge(job: Job, number: str, sighting: Sighting, books: Books) -> Finding:
     if recorded and recorded.stage is not Stage.DONE and bill.number.strip().lower() != number.lower():
         return Reason(
             RENUMBERED,
-            f"The target saved {number} as {bill.number}. Without its own number a document cannot be kept from "
-            f"doubling: let the form keep the number it is given, and delete {bill.number}. {REPOST}",
+            phrase(
+                t"The target saved {number} as {bill.number}. Without its own number a document cannot be kept from "
+                t"doubling: let the form keep the number it is given, and delete {bill.number}. {REPOST}"
+            ),
         )
     if planned is None:
         return _unwanted(job, number, recorded, bill)
@@ -61,37 +64,44 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
         document.past_voids = True
         recorded = None
     if recorded and recorded.stage is Stage.SAVED and voided and document.past_voids:
-        advice = "If it will not use a number twice, key the document in by hand and accept this."
-        return Reason("number_spent", f"The target shows only a voided {number} after it was sent again. {advice}")
+        advice = phrase("If it will not use a number twice, key the document in by hand and accept this.")
+        return Reason(
+            "number_spent", phrase(t"The target shows only a voided {number} after it was sent again. {advice}")
+        )
     if recorded or (planned and voided and not document.past_voids):
-        fate = "was voided in the target" if voided else "is not in the target any more, or this user may not see it"
-        return Reason("gone", f"{number} {fate}. {REPOST}")
+        fate = (
+            phrase("was voided in the target")
+            if voided
+            else phrase("is not in the target any more, or this user may not see it")
+        )
+        return Reason("gone", phrase(t"{number} {fate}. {REPOST}"))
     if planned is None:
         return None
     if document.posted:
-        return Reason("changed", f"The source has lines that were not there when it was posted. {AGREE} {REPOST}")
+        return Reason(
+            "changed", phrase(t"The source has lines that were not there when it was posted. {AGREE} {REPOST}")
+        )
     return Move(job, Action.CREATE, planned)
 
 
 def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Finding:
     if recorded and _removable(recorded, bill):
         return Move(job, Action.REMOVE, recorded, bill)
-    cause = job.plan.withdrawn.text if job.plan.withdrawn else "The source has changed."
+    cause = job.plan.withdrawn.words if job.plan.withdrawn else phrase("The source has changed.")
     return Reason(
         "withdrawn",
-        f"{cause} But {number} is {bill.status} in the target. Delete or void it there, or accept.",
+        phrase(t"{cause} But {number} is {bill.status} in the target. Delete or void it there, or accept."),
     )
 
 
 def _different(job: Job, planned: Part, recorded: Part | None, bill: Bill, differences: list[Difference]) -> Finding:
-    shown = [f"{one.what}: the source has {one.expected}, the target {one.actual}" for one in differences]
-    text = "; ".join(shown[:MOST_DIFFERENCES]) + ("; and more" if len(shown) > MOST_DIFFERENCES else "")
+    text = describe(differences)
     if recorded is None:
-        return Reason("taken", f"The target already has a different {planned.number}: {text}. {AGREE}")
+        return Reason("taken", phrase(t"The target already has a different {planned.number}: {text}. {AGREE}"))
     if not _removable(recorded, bill):
-        return Reason("changed", f"{planned.number} differs: {text}. {AGREE}")
+        return Reason("changed", phrase(t"{planned.number} differs: {text}. {AGREE}"))
     if recorded.payload == planned.payload:
-        advice = f"The target did not save it as it was sent, so it was taken out again: {text}."
+        advice = phrase(t"The target did not save it as it was sent, so it was taken out again: {text}.")
         job.setbacks[Move(job, Action.CREATE, planned).key] = Refusal(Remedy.RETRY, "altered", advice, "")
     return Move(job, Action.REMOVE, recorded, bill)
 
@@ -104,7 +114,7 @@ def _alike(job: Job, planned: Part, recorded: Part | None, bill: Bill) -> Findin
         return None
     if recorded.stage is Stage.DONE:
         return Reason(
-            "unapproved", f"{planned.number} is now {bill.status} in the target. Approve it again, or accept."
+            "unapproved", phrase(t"{planned.number} is now {bill.status} in the target. Approve it again, or accept.")
         )
     # A delete that went unanswered may yet land, so it is seen through.
     removing = recorded.stage is Stage.REMOVING and _removable(recorded, bill)

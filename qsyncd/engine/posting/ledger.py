@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 from qsyncd import clock
 from qsyncd.connectors.base import Bill, Books, Progress
 from qsyncd.connectors.content import NO_LINE
-from qsyncd.documents import Part, Stage
+from qsyncd.documents import Event, Part, Stage
 from qsyncd.engine.posting.job import Job
 from qsyncd.engine.posting.plan import recognise
+from qsyncd.language import phrase
 
 WATCH = 7 * 86400
 CLOCK_SLACK = 3
@@ -63,7 +64,9 @@ def resolve(job: Job, sighting: Sighting, books: Books) -> None:
 
 def adopt(job: Job, part: Part, bill: Bill) -> Part:
     job.record(adopted := replace(part, stage=Stage.SAVED, target_id=bill.id, adopted=True))
-    job.document.events.append(("adopted", f"{part.number} was already in the target, with the same content"))
+    job.document.events.append(
+        Event("adopted", phrase(t"{part.number} was already in the target, with the same content"))
+    )
     return adopted
 
 
@@ -89,7 +92,9 @@ def _claim(job: Job, part: Part, live: list[Bill], books: Books) -> None:
     part.stage, part.target_id = Stage.SAVED, bill.id
     _follow(job, part, bill, books)
     note_landing(job, books)
-    job.document.events.append(("found", f"{part.number} is in the target, though its write went unanswered"))
+    job.document.events.append(
+        Event("found", phrase(t"{part.number} is in the target, though its write went unanswered"))
+    )
 
 
 def _follow(job: Job, part: Part, bill: Bill, books: Books) -> None:
@@ -113,4 +118,4 @@ def keep_watching(job: Job) -> None:
 def _prove_absent(job: Job, part: Part) -> None:
     job.forget(part)
     keep_watching(job)
-    job.document.events.append(("absent", f"{part.number} did not reach the target"))
+    job.document.events.append(Event("absent", phrase(t"{part.number} did not reach the target")))

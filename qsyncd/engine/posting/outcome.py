@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
-from qsyncd import clock, codec
+from qsyncd import clock
 from qsyncd.connectors.base import Refusal, Remedy
 from qsyncd.connectors.settings import Retry
 from qsyncd.documents import Document, Reason, Stage, State
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import Finding, Unsure
 from qsyncd.engine.verdicts import conclude, hold
+from qsyncd.language import phrase
 
 LONGEST_WAIT = 900
 LONGEST_CHECK = 6 * 3600
@@ -53,7 +54,7 @@ def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: floa
 def finish(job: Job, retry: Retry) -> None:
     """The target holds all that the plan has for it."""
     document, plan = job.document, job.plan
-    document.attempts, document.struck_at, document.accepted = 0, None, None
+    document.attempts, document.struck_at, document.accepted = 0, None, []
     if plan.faults:
         hold(document, plan.faults)
         if job.short and document.state is State.WAITING:
@@ -69,7 +70,7 @@ def finish(job: Job, retry: Retry) -> None:
 
 
 def conflict(document: Document, reasons: list[Reason], retry: Retry) -> None:
-    if codec.encode(reasons).decode() == document.accepted:
+    if document.accepts(reasons):
         conclude(document, State.DELIVERED, document.reasons)
         return
     conclude(document, State.CONFLICT, reasons)
@@ -90,7 +91,9 @@ def _await_settle(job: Job, since: float, retry: Retry, settle: float) -> None:
     if all(part.stage is not Stage.UNKNOWN for part in document.parts):
         # The target confirmed the write and is slow to show it, so it is asked again sooner.
         due = min(due, now + max(now - since, min(retry.first_delay, 1), 0.01))
-    waiting = Reason("unconfirmed", "The target has not confirmed the write yet. It is asked again before any repeat.")
+    waiting = Reason(
+        "unconfirmed", phrase("The target has not confirmed the write yet. It is asked again before any repeat.")
+    )
     conclude(
         document,
         State.SENDING,
@@ -103,7 +106,7 @@ def _set_back(job: Job, move: Move, refusal: Refusal, retry: Retry) -> None:
     document = job.document
     reasons = [Reason(refusal.code, refusal.advice, vendor=refusal.message or None), *job.plan.faults]
     if move.bill:
-        reasons.append(Reason("left", f"{move.part.number} is {move.bill.status} in the target."))
+        reasons.append(Reason("left", phrase(t"{move.part.number} is {move.bill.status} in the target.")))
     if refusal.remedy is Remedy.RETRY:
         document.attempts += 1
         if document.attempts >= retry.max_attempts:
@@ -111,8 +114,8 @@ def _set_back(job: Job, move: Move, refusal: Refusal, retry: Retry) -> None:
         else:
             conclude(document, State.PENDING, reasons, clock.steady() + retry.delay(document.attempts))
     elif move.action is Action.REMOVE:
-        text = (
-            f"{move.part.number} no longer matches the source, and the target would not take it back. Delete it there."
+        text = phrase(
+            t"{move.part.number} no longer matches the source, and the target would not take it back. Delete it there."
         )
         conflict(document, [Reason("withdrawn", text, vendor=refusal.message)], retry)
     elif refusal.remedy is Remedy.WAIT:
@@ -122,7 +125,7 @@ def _set_back(job: Job, move: Move, refusal: Refusal, retry: Retry) -> None:
 
 
 def _give_up(document: Document, reasons: list[Reason]) -> None:
-    text = f"It failed {document.attempts} times. Mend the cause, and retry."
+    text = phrase(t"It failed {document.attempts} times. Mend the cause, and retry.")
     conclude(document, State.DEAD, [Reason("out_of_attempts", text), *reasons])
 
 

@@ -14,8 +14,9 @@ from qsyncd.engine.posting.stock import Shortages
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.transform import Draft, Line
 from qsyncd.engine.verdicts import WITHDRAWN, unclear
+from qsyncd.language import phrase
 
-NO_LINES = Reason("no_lines", "It has no lines to post.")
+NO_LINES = Reason("no_lines", phrase("It has no lines to post."))
 
 
 @dataclass(slots=True)
@@ -64,7 +65,7 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
             plan.parts[part.number] = part
     except ValueError as error:
         plan.parts.clear()
-        plan.faults.append(Reason("invalid", f"The target cannot take it: {error}."))
+        plan.faults.append(Reason("invalid", phrase(t"The target cannot take it: {error}.")))
     return plan
 
 

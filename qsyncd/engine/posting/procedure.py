@@ -6,6 +6,7 @@ from itertools import batched
 
 from qsyncd import clock
 from qsyncd.connectors.base import Books, Refusal, Written
+from qsyncd.connectors.exchanges import recording
 from qsyncd.connectors.gate import stop_signal
 from qsyncd.documents import Document, Part, Stage
 from qsyncd.engine.posting import answers, outcome, stock
@@ -142,15 +143,16 @@ class Batch:
         if not (moves := await self._record_intent(chunk)):
             return True
         try:
-            replies = await self._call(moves)
+            with recording() as exchange:
+                replies = await self._call(moves)
         except (Unavailable, Blocked, Stopping) as fault:
-            if answers.unanswered(moves, fault, self._books.gate):
+            if answers.unanswered(moves, fault, exchange, self._books.gate):
                 self._work.postpone(moves[0].job, clock.steady() + self._retry.delay(moves[0].job.document.attempts))
             if not isinstance(fault, Unavailable) or self._books.gate.exhausted:
                 raise
             return False
         for move in moves:
-            answers.answered(move, replies.get(move.part.number), alone=len(moves) == 1)
+            answers.answered(move, replies.get(move.part.number), exchange, alone=len(moves) == 1)
         return True
 
     async def _record_intent(self, chunk: list[Move]) -> list[Move]:

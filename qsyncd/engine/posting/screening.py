@@ -10,6 +10,7 @@ from qsyncd.engine.posting.judge import RENUMBERED
 from qsyncd.engine.posting.worklist import Worklist
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import HIDDEN
+from qsyncd.language import phrase
 from qsyncd.store import Store
 from qsyncd.store.outbox import Book, Claim
 
@@ -17,12 +18,14 @@ log = structlog.get_logger()
 
 RENUMBERING = Reason(
     "renumbering",
-    "The target has replaced the number of an earlier document, so nothing new is sent. Resolve that conflict.",
+    phrase("The target has replaced the number of an earlier document, so nothing new is sent. Resolve that conflict."),
 )
 NEW_STATE = Reason(
     "new_state",
-    "The state directory is new, restored or was not closed cleanly, so an earlier write may still be on its way. "
-    "Nothing is written until it is `settle` seconds old.",
+    phrase(
+        "The state directory is new, restored or was not closed cleanly, so an earlier write may still be on its way. "
+        "Nothing is written until it is `settle` seconds old."
+    ),
 )
 
 
@@ -71,7 +74,10 @@ class Screen:
 
 def _rivals(job: Job, claims: dict[str, Claim]) -> list[Reason]:
     return [
-        Reason("claimed", f"The number {number} belongs to {claim.number} of {claim.strategy}. Skip one, or renumber.")
+        Reason(
+            "claimed",
+            phrase(t"The number {number} belongs to {claim.number} of {claim.strategy}. Skip one, or renumber."),
+        )
         for number in job.numbers
         if (claim := claims.get(number.lower())) and claim.document_id != job.document.id
     ]

@@ -8,6 +8,7 @@ from decimal import Decimal
 from qsyncd.codec import plain
 from qsyncd.connectors.base import Books, Need, Place, Stock
 from qsyncd.documents import Part, Reason
+from qsyncd.language import phrase
 
 SHORT = "stock"
 
@@ -93,9 +94,9 @@ def allot(
 
 
 def _explain(need: Need, there: Decimal) -> str:
-    return (
-        f"There is too little stock of {need.name}: it needs {plain(need.quantity)} {need.unit}, has {plain(there)}, "
-        f"and is short by {plain(need.quantity - there)}. It goes by itself when the stock arrives."
+    return phrase(
+        t"There is too little stock of {need.name}: it needs {plain(need.quantity)} {need.unit}, has {plain(there)}, "
+        t"and is short by {plain(need.quantity - there)}. It goes by itself when the stock arrives."
     )
 
 
