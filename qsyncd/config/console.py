@@ -21,6 +21,6 @@ def _origin(url: str) -> str:
 class Console(Strict):
     url: Annotated[str, AfterValidator(_origin)] | None = None
     """Where people reach the console, if not at `listen`. It has no closing slash."""
-    session_hours: float = Field(12, gt=0, le=24 * 365)
+    session_hours: float = Field(default=12, gt=0, le=24 * 365)
     """A sign-in lasts this long after its last use."""
-    upload_megabytes: int = Field(20, ge=1, le=150)
+    upload_megabytes: int = Field(default=20, ge=1, le=150)
