@@ -9,6 +9,7 @@ import structlog
 from aiolimiter import AsyncLimiter
 
 from qsyncd import clock
+from qsyncd.connectors.meters import Meter
 from qsyncd.connectors.settings import ConnectionSettings, Retry
 from qsyncd.errors import Condition, LoginExpired, Stopping, Unavailable
 
@@ -24,6 +25,8 @@ stop_signal: ContextVar[asyncio.Event] = ContextVar("stop_signal")
 """The calling strategy's signal to stop waiting for a paused connection."""
 background: ContextVar[bool] = ContextVar("background", default=False)
 """Set in a backfill or a reconciliation, which leaves part of the quota to the live work."""
+_sent_at: ContextVar[float] = ContextVar("sent_at", default=0)
+"""When the quota last let this task's request go, so that the wait is not taken for latency."""
 
 
 class Gate:
@@ -47,6 +50,7 @@ class Gate:
         self._expired_at = 0.0
         self._easing = 0.0
         self._calls = calls
+        self._meter = Meter(name)
         self._slots = asyncio.Semaphore(settings.concurrency)
         self._turn = asyncio.Lock()
         rate = settings.requests_per_second
@@ -78,10 +82,11 @@ class Gate:
 
     async def once[T](self, call: Callable[[], Awaitable[T]], *, write: bool = False) -> T:
         await self._enter()
-        began = clock.steady()
+        began, outcome = clock.steady(), Condition.OK
         try:
             result = await call()
         except Unavailable as fault:
+            outcome = fault.condition
             self._failed(fault, began, write)
             raise
         else:
@@ -89,6 +94,7 @@ class Gate:
             return result
         finally:
             self._slots.release()
+            self._meter.called(outcome, clock.steady() - max(began, _sent_at.get()))
 
     def note_write(self) -> None:
         """A write has worked, or a look-up has shown that an unanswered one did."""
@@ -125,6 +131,7 @@ class Gate:
 
     async def pace(self) -> None:
         """Wait until the quota has room for one more request."""
+        asked = clock.steady()
         async with self._turn:
             if self._easing:
                 await asyncio.sleep(self._easing)
@@ -137,6 +144,8 @@ class Gate:
                 await self._pace.acquire()
             if quota:
                 self._calls.append(clock.steady())
+        _sent_at.set(now := clock.steady())
+        self._meter.waited(now - asked)
 
     def _succeeded(self, began: float, write: bool) -> None:
         self.last_success = clock.steady()

@@ -1,5 +1,6 @@
 """Jushuitan's connection settings and recipe tables."""
 
+from datetime import date
 from typing import Annotated, Literal
 
 from pydantic import Field, PositiveFloat, PositiveInt
@@ -13,6 +14,7 @@ class Settings(HttpSettings):
     app_secret: Secret
     access_token: Secret | None = None
     """For a service provider's application, which cannot fetch or renew its own."""
+    access_token_expires: date | None = None
     token_path: Text | None = None
     requests_per_second: PositiveFloat | None = 4
     requests_per_minute: PositiveInt | None = 90

@@ -4,6 +4,8 @@ import asyncio
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import structlog
 
@@ -15,6 +17,7 @@ from qsyncd.errors import Blocked, Condition, Unavailable
 log = structlog.get_logger()
 
 HOUR, DAY = 3600, 86400
+VENDORS_ZONE = ZoneInfo("Asia/Shanghai")
 
 type Send = Callable[[str, dict[str, str]], Awaitable[Json]]
 """Signs and sends a form to a URL. Raises Blocked if Jushuitan declines it."""
@@ -30,6 +33,14 @@ class Tokens:
         self._lock = asyncio.Lock()
         self._held: Json = {}
         self._refreshed_at = 0.0
+
+    @property
+    def expires_at(self) -> float | None:
+        """When the token lapses, unless it can be expected to renew itself."""
+        if self._settings.access_token:
+            day = self._settings.access_token_expires
+            return datetime(day.year, day.month, day.day, tzinfo=VENDORS_ZONE).timestamp() if day else None
+        return float(self._held["expires"]) if self._held.get("refresh_refused") else None
 
     def secrets(self) -> list[str]:
         return [self._held[name] for name in ("access_token", "refresh_token") if self._held.get(name)]
@@ -63,6 +74,7 @@ class Tokens:
             if isinstance(refusal, Unavailable) and refusal.condition is not Condition.REFUSED:
                 raise
             log.warning("token not refreshed", reason=str(refusal))
+            self._held["refresh_refused"] = True
             return False
         return True
 
