@@ -53,7 +53,7 @@ class File(Strict):
     state_dir: Path = Path("state")
     timezone: Annotated[ZoneInfo, PlainValidator(_zone)] = ZoneInfo("Asia/Shanghai")
     retry: Retry = Retry()
-    console: Console = Console()
+    console: Console = Console.model_validate({})
     connections: dict[Name, Json] = Field(default_factory=dict)
     strategies: dict[Name, Json] = Field(default_factory=dict)
     alerts: dict[Name, Json] = Field(default_factory=dict)
