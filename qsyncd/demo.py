@@ -1,24 +1,32 @@
 """The real daemon, with all five recipes, against the simulated vendors."""
 
 import asyncio
+import logging
+import sys
 from base64 import b64encode
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from secrets import token_urlsafe
 from tempfile import TemporaryDirectory
 
+import structlog
 import tomli_w
 
-from qsyncd import daemon, standalone
+from qsyncd import daemon, operations, standalone
 from qsyncd.codec import Json
 from qsyncd.config.loader import load_config
 from qsyncd.lifecycle import Signals
 from qsyncd.operations.sheet_writer import Table, as_csv
 from qsyncd.sandbox import Sandbox
 from qsyncd.sandbox.retailer import Retailer
+from qsyncd.sandbox.retailer.mishaps import Mishaps
+from qsyncd.store.demo_week import spread_tallies
+from qsyncd.web.server import WebServer
 
 DAYS = 7
+USER = "demo"
 STRATEGIES: dict[str, Json] = {
     "other_outbound": {
         "recipe": "jushuitan-other-outbound-to-kingdee",
@@ -46,22 +54,38 @@ STRATEGIES: dict[str, Json] = {
 
 
 async def sync_once() -> Json:
-    async with _site() as (config, _):
+    async with _site() as (config, _, _):
         return await standalone.perform(config, "sync", {"names": []})
 
 
-async def run(announce: Callable[[Path, str], None]) -> None:
-    signals = Signals()
-    async with _site() as (config, retailer):
-        trading = asyncio.create_task(retailer.trade(every=3.0))
+async def run(announce: Callable[[Path, str, str], None]) -> None:
+    """`announce` is given the config, the address of the health check, and a link that signs in to the console."""
+    signals, ready = Signals(), asyncio.Future[WebServer]()
+    if sys.stderr.isatty():
+        # A line for each poll would scroll the link away.
+        structlog.configure(wrapper_class=structlog.make_filtering_bound_logger(logging.ERROR))
+    async with _site() as (config, box, retailer):
+        mishaps = Mishaps(box)
+        await _import(config, mishaps.mappings())
+        await standalone.perform(config, "users.add", {"name": USER, "password": token_urlsafe(), "actor": USER})
+
+        async def show() -> None:
+            web = await ready
+            announce(config, web.health_url, web.invite(USER))
+            await mishaps.edit_once_posted()
+            await operations.perform(web.service, "sync", {"names": []})
+            await spread_tallies(web.service.store.database)
+            await retailer.trade(every=3.0)
+
+        showing = asyncio.create_task(show())
         try:
-            await daemon.run(load_config(config), signals, lambda web: announce(config, web.health_url))
+            await daemon.run(load_config(config), signals, ready.set_result)
         finally:
-            trading.cancel()
+            showing.cancel()
 
 
 @asynccontextmanager
-async def _site() -> AsyncIterator[tuple[Path, Retailer]]:
+async def _site() -> AsyncIterator[tuple[Path, Sandbox, Retailer]]:
     async with Sandbox() as box:
         with TemporaryDirectory(prefix="qsyncd-demo-") as folder:
             retailer = Retailer(box)
@@ -71,7 +95,7 @@ async def _site() -> AsyncIterator[tuple[Path, Retailer]]:
             pace = {"requests_per_second": 50, "requests_per_minute": 3000, "settle": 1}
             connections = {name: table | pace for name, table in box.connections().items()}
             schedule = {
-                "start": (datetime.now(UTC) - timedelta(days=DAYS + 1)).replace(microsecond=0),
+                "start": (datetime.now(UTC) - timedelta(days=DAYS + 2)).replace(microsecond=0),
                 "poll": "*/5 * * * * *",
             }
             content = {
@@ -82,11 +106,12 @@ async def _site() -> AsyncIterator[tuple[Path, Retailer]]:
             }
             config = Path(folder, "config.toml")
             await asyncio.to_thread(config.write_text, tomli_w.dumps(content), "utf-8")
-            for table, rows in retailer.mappings().items():
-                upload = {"table": table, "file_name": f"{table}.csv", "actor": "demo"}
-                await standalone.perform(
-                    config,
-                    "mappings.import",
-                    upload | {"content": b64encode(as_csv(Table(list(rows[0]), rows))).decode()},
-                )
-            yield config, retailer
+            await _import(config, retailer.mappings())
+            yield config, box, retailer
+
+
+async def _import(config: Path, tables: dict[str, list[dict[str, str]]]) -> None:
+    for table, rows in tables.items():
+        content = b64encode(as_csv(Table(list(rows[0]), rows))).decode()
+        upload = {"table": table, "file_name": f"{table}.csv", "content": content, "actor": USER}
+        await standalone.perform(config, "mappings.import", upload)

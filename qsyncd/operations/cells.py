@@ -5,6 +5,7 @@ from decimal import Decimal
 from typing import Any
 
 from qsyncd.codec import plain
+from qsyncd.language import phrase
 
 # Excel shows a long number this way, and has lost its digits by the time it saves it.
 ROUNDED = re.compile(r"\d(\.\d+)?E\+\d{2,}")
@@ -39,21 +40,21 @@ def cell_text(cell: Any, *, is_code: bool) -> str:
         case int() | float():
             return _number(value, cell.number_format or "")
     if is_code:
-        raise ValueError(f"has been turned into a date or time ({value})")
+        raise ValueError(phrase(t"has been turned into a date or time ({value})"))
     return str(value).removesuffix(" 00:00:00")
 
 
 def _as_typed(text: str, is_code: bool) -> str:
     if text in ERRORS or ROUNDED.fullmatch(text) or (is_code and DATED.fullmatch(text)):
-        raise ValueError(f'is "{text}", which is not what was typed')
+        raise ValueError(phrase(t'is "{text}", which is not what was typed'))
     return text
 
 
 def _number(value: float, layout: str) -> str:
     if abs(value) >= 1e15:
-        raise ValueError("is a number too long for Excel to keep")
+        raise ValueError(phrase("is a number too long for Excel to keep"))
     if "E+" in layout:
-        raise ValueError("has been turned into a number in scientific notation")
+        raise ValueError(phrase("has been turned into a number in scientific notation"))
     whole, point, fraction = plain(Decimal(f"{value:.15g}")).partition(".")
     # A cell that holds 17 and shows 0017 means what it shows.
     if padded := PADDED.fullmatch(layout):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from qsyncd.codec import plain, to_decimal
+from qsyncd.language import joined, phrase
 from qsyncd.operations.sheets import BadSheet, Expectation, Sheet, read_sheet
 from qsyncd.store.mappings import Cells
 
@@ -43,7 +44,8 @@ def read_rows(content: bytes, layout: Layout) -> list[Cells]:
         unknown_table = not layout.key and len(names) > 1 and all(name.isidentifier() for name in names)
         return unknown_table or set(names) >= QEASY or bool(layout.key and set(names) >= set(needed))
 
-    expected = f"the columns {' and '.join(needed)}" if layout.key else "two or more one-word column names"
+    wanted = joined(needed, " and ", "、")
+    expected = phrase(t"the columns {wanted}") if layout.key else phrase("two or more one-word column names")
     codes = {*layout.key, *QEASY, *COLUMNS.get(layout.table, ["code", "kingdee"])}
     sheet = read_sheet(content, Expectation(layout.table, is_header, expected, codes))
     if not layout.key:
@@ -57,11 +59,11 @@ def read_rows(content: bytes, layout: Layout) -> list[Cells]:
 
     seen: dict[tuple[str, ...], tuple[int, Cells]] = {}
     for number, row in sheet.rows:
-        tidy_row(row, layout, f"row {number}")
+        tidy_row(row, layout, phrase(t"row {number}"))
         identity = tuple(row[column] for column in layout.key)
         first, earlier = seen.setdefault(identity, (number, row))
         if _meaning(earlier) != _meaning(row):
-            raise BadSheet(f"rows {first} and {number} disagree about {' / '.join(identity)}; keep one")
+            raise BadSheet(phrase(t"rows {first} and {number} disagree about {' / '.join(identity)}; keep one"))
     return [row for _, row in seen.values()]
 
 
@@ -69,7 +71,7 @@ def tidy_row(row: Cells, layout: Layout, where: str) -> None:
     if system := row.get("system") or layout.system:
         row["system"] = next((name for name in layout.systems if name.lower() == system.lower()), system)
     if empty := [column for column in layout.key if not row.get(column)]:
-        raise BadSheet(f"{where} has no {empty[0]}, which is part of the key; fill it in")
+        raise BadSheet(phrase(t"{where} has no {empty[0]}, which is part of the key; fill it in"))
     if layout.table == "units" and row.get("factor"):
         row["factor"] = _factor(row["factor"], where)
 
@@ -81,7 +83,7 @@ def _meaning(row: Cells) -> Cells:
 def _from_qeasy(sheet: Sheet, layout: Layout) -> Sheet:
     if not layout.system or layout.key != ["system", "code"]:
         raise BadSheet(
-            "it is Qeasy's export, which pairs a system's codes with Kingdee's; name the system with --system"
+            phrase("it is Qeasy's export, which pairs a system's codes with Kingdee's; name the system with --system")
         )
     shop, kingdee = ("a", "b") if layout.kingdee_side == "b" else ("b", "a")
     names = {
@@ -113,4 +115,4 @@ def _factor(text: str, where: str) -> str:
             return plain(factor)
     except ValueError:
         pass
-    raise BadSheet(f'{where} has the factor "{text}"; write a number above 0, such as 12 or 0.5')
+    raise BadSheet(phrase(t'{where} has the factor "{text}"; write a number above 0, such as 12 or 0.5'))

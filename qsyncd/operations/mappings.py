@@ -8,10 +8,12 @@ from dataclasses import asdict
 
 from qsyncd.codec import Json
 from qsyncd.errors import QsyncError
+from qsyncd.language import phrase
 from qsyncd.operations.mapping_rows import COLUMNS, Layout, read_rows, tidy_row
 from qsyncd.operations.sheet_writer import Table, as_csv, as_workbook
 from qsyncd.operations.sheets import BadSheet
 from qsyncd.service import Service
+from qsyncd.store.mapping_search import MappingSearch
 from qsyncd.store.mappings import Cells
 from qsyncd.validation import suggest
 
@@ -39,14 +41,18 @@ async def import_table(
     try:
         rows = await asyncio.to_thread(read_rows, b64decode(content), layout)
     except BadSheet as error:
-        raise QsyncError(f"{file_name}: {error}. Nothing was imported.") from None
+        raise QsyncError(phrase(t"{file_name}: {str(error)}. Nothing was imported.")) from None
     return await _update(service, layout, rows, f"{actor} imported {file_name}", dry_run=dry_run, claim=False)
 
 
-async def set_row(service: Service, table: str, cells: Cells, actor: str) -> Json:
+async def set_row(service: Service, table: str, cells: Cells, actor: str, new: bool = False) -> Json:
+    """With `new`, it refuses to change a row that is there."""
     layout = Layout(table, key_of(service, table), list(service.config.connections))
     row = {column.strip().lower(): value.strip() for column, value in cells.items()}
-    tidy_row(row, layout, "the row")
+    tidy_row(row, layout, phrase("the row"))
+    key = [row[column] for column in layout.key]
+    if new and await MappingSearch(service.store.database).row(table, key):
+        raise QsyncError(phrase(t"{' / '.join(key)} has a row already; change that one under Mappings"))
     return await _update(service, layout, [row], f"{actor} set it", dry_run=False, claim=True)
 
 
@@ -80,11 +86,11 @@ async def _update(
 ) -> Json:
     changes = await service.store.mappings.update(layout.table, layout.key, rows, origin, dry_run=dry_run, claim=claim)
     strangers = sorted({row["system"] for row in rows if row.get("system")} - set(layout.systems))
-    notes = [f'"{name}" in the system column is not the name of a connection.' for name in strangers[:5]]
+    notes = [phrase(t'"{name}" in the system column is not the name of a connection.') for name in strangers[:5]]
     if layout.unpaired:
-        notes.append(f"{layout.unpaired} rows with no code on one side were passed over.")
+        notes.append(phrase(t"{layout.unpaired} rows with no code on one side were passed over."))
     given, usual = set(rows[0] if rows else ()), set(COLUMNS.get(layout.table, []))
     for column in sorted(given - usual):
         if near := difflib.get_close_matches(column, usual - given, 1, 0.8):
-            notes.append(f'"{column}" was imported as a column of your own. Did you mean "{near[0]}"?')
+            notes.append(phrase(t'"{column}" was imported as a column of your own. Did you mean "{near[0]}"?'))
     return asdict(changes) | {"table": layout.table, "dry_run": dry_run, "notes": notes}

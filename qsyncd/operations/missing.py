@@ -43,8 +43,11 @@ def _rows_to_fill(service: Service, gap: Gap) -> list[Cells]:
     rows = preferred(service.store.mappings.find(gap.table, gap.where))
     if not rows:
         return [dict(gap.where) | {"name": gap.label}]
-    lacking = [
-        column for column in gap.columns if len(values := {row.get(column) for row in rows}) > 1 or None in values
-    ]
-    blanks = dict.fromkeys([*lacking, *["preferred"] * (len(rows) > 1)], "") | {"name": gap.label}
-    return [blanks | row for row in rows] if lacking else []
+    wanting = lacking(rows, gap.columns)
+    blanks = dict.fromkeys([*wanting, *["preferred"] * (len(rows) > 1)], "") | {"name": gap.label}
+    return [blanks | row for row in rows] if wanting else []
+
+
+def lacking(rows: Sequence[Cells], columns: Sequence[str]) -> list[str]:
+    """The columns that these rows leave empty, or disagree in."""
+    return [column for column in columns if len(values := {row.get(column) for row in rows}) > 1 or None in values]

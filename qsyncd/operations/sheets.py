@@ -9,6 +9,7 @@ from itertools import islice
 from typing import Any
 
 from qsyncd.errors import QsyncError
+from qsyncd.language import phrase
 from qsyncd.operations.cells import cell_text, trim
 from qsyncd.text import decode_text
 
@@ -44,7 +45,7 @@ class Expectation:
 
 def read_sheet(content: bytes, expected: Expectation) -> Sheet:
     if content.startswith(b"\xd0\xcf\x11\xe0"):
-        raise BadSheet("it is an old .xls or a password-protected workbook; save it as .xlsx or .csv")
+        raise BadSheet(phrase("it is an old .xls or a password-protected workbook; save it as .xlsx or .csv"))
     for grid in _workbook(content, expected.title) if content.startswith(b"PK\x03\x04") else _separated(content):
         rows = enumerate(grid, 1)
         try:
@@ -54,14 +55,14 @@ def read_sheet(content: bytes, expected: Expectation) -> Sheet:
                     return _body(header, rows, expected.codes)
         except csv.Error:
             continue
-    raise BadSheet(f"it has no header row with {expected.header}")
+    raise BadSheet(phrase(t"it has no header row with {expected.header}"))
 
 
 def _separated(content: bytes) -> Iterator[Grid]:
     try:
         text = decode_text(content)
-    except ValueError as error:
-        raise BadSheet(str(error)) from None
+    except ValueError:
+        raise BadSheet(phrase("it is not UTF-8, GBK or UTF-16 text; save it as UTF-8")) from None
     for separator in ",;\t|":
         yield csv.reader(
             io.StringIO(text, newline=""),
@@ -78,13 +79,13 @@ def _workbook(content: bytes, title: str) -> Iterator[Grid]:
 
     try:
         if sum(member.file_size for member in ZipFile(io.BytesIO(content)).infolist()) > LARGEST_WORKBOOK:
-            raise BadSheet(f"it unpacks to over {LARGEST_WORKBOOK >> 20} MB; split it")
+            raise BadSheet(phrase(t"it unpacks to over {LARGEST_WORKBOOK >> 20} MB; split it"))
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
     except BadSheet:
         raise
     except Exception:
-        raise BadSheet("it is not a workbook that can be read; save it again as .xlsx or .csv") from None
+        raise BadSheet(phrase("it is not a workbook that can be read; save it again as .xlsx or .csv")) from None
     for sheet in sorted(
         book.worksheets, key=lambda sheet: (sheet.title.lower() != title.lower(), sheet is not book.active)
     ):
@@ -96,14 +97,14 @@ def _workbook(content: bytes, title: str) -> Iterator[Grid]:
 def _body(header: list[str], rows: Iterable[tuple[int, Sequence[Any]]], codes: Collection[str]) -> Sheet:
     columns = [name for name in header if name]
     if repeated := [name for name in columns if columns.count(name) > 1]:
-        raise BadSheet(f'it has two columns named "{repeated[0]}"; remove one')
+        raise BadSheet(phrase(t'it has two columns named "{repeated[0]}"; remove one'))
     sheet, number = Sheet(columns, []), 0
     try:
         for number, row in rows:
             # In a workbook, that is a note beside the table.
             if any(isinstance(cell, str) and trim(cell) for cell in row[len(header) :]):
                 raise BadSheet(
-                    f"row {number} has more cells than the header; put quotes round a value with a separator"
+                    phrase(t"row {number} has more cells than the header; put quotes round a value with a separator")
                 )
             named = dict.fromkeys(columns, "")
             for index, (name, cell) in enumerate(zip(header, row, strict=False)):
@@ -111,16 +112,16 @@ def _body(header: list[str], rows: Iterable[tuple[int, Sequence[Any]]], codes: C
                     if name:
                         named[name] = cell_text(cell, is_code=name in codes)
                 except ValueError as damage:
-                    mend = "Format the column as text and type the value again"
-                    raise BadSheet(f"cell {_name(number, index)} {damage}. {mend}") from None
+                    mend = phrase("Format the column as text and type the value again")
+                    raise BadSheet(phrase(t"cell {_name(number, index)} {str(damage)}. {mend}")) from None
             # A header that is repeated for each printed page is no data.
             if any(named.values()) and [cell.lower() for cell in named.values()] != columns:
                 sheet.rows.append((number, named))
             if len(sheet.rows) > MOST_ROWS:
-                raise BadSheet(f"it has over {MOST_ROWS:,} rows; split it")
+                raise BadSheet(phrase(t"it has over {MOST_ROWS:,} rows; split it"))
     except (csv.Error, SyntaxError) as error:
         raise BadSheet(
-            f"it cannot be read after row {number or 1} ({error}); look for a stray quotation mark"
+            phrase(t"it cannot be read after row {number or 1} ({error}); look for a stray quotation mark")
         ) from None
     return sheet
 

@@ -1,0 +1,54 @@
+"""Whether all is well, and what each strategy has moved in the last days."""
+
+import time
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from datetime import time as time_of_day
+
+from qsyncd.codec import Json
+from qsyncd.documents import NEEDS_A_PERSON
+from qsyncd.operations.status import health, status, timestamp
+from qsyncd.service import Service
+
+CHARTED_DAYS = 14
+
+
+@dataclass
+class Day:
+    day: date
+    delivered: int = 0
+    failed: int = 0
+
+
+async def overview(service: Service) -> Json:
+    config = service.config
+    report, condition = await status(service), await health(service)
+    for name, one in report["strategies"].items():
+        one |= {"days": await _days(service, name), "description": config.strategies[name].recipe.description}
+        one["held"] = sum(one["counts"][state] for state in NEEDS_A_PERSON)
+    return report | {"condition": condition["status"], "state_error": condition["state_error"]}
+
+
+async def held_count(service: Service) -> int:
+    counts = [await service.store.desk.counts(name) for name in service.config.strategies]
+    return sum(one.get(state, 0) for one in counts for state in NEEDS_A_PERSON)
+
+
+async def activity(service: Service, most: int) -> list[Json]:
+    """What people have asked for, the latest first."""
+    actions = await service.store.journal.newest(most)
+    return [action | {"at": timestamp(action["at"], service.config.zone)} for action in actions]
+
+
+def today(service: Service) -> date:
+    return datetime.fromtimestamp(time.time(), service.config.zone).date()
+
+
+async def _days(service: Service, name: str) -> list[Day]:
+    zone, first = service.config.zone, today(service) - timedelta(CHARTED_DAYS - 1)
+    days = {(day := first + timedelta(offset)): Day(day) for offset in range(CHARTED_DAYS)}
+    for tally in await service.store.tallies.since(name, datetime.combine(first, time_of_day(), zone).timestamp()):
+        if one := days.get(datetime.fromtimestamp(tally.began, zone).date()):
+            one.delivered += tally.delivered
+            one.failed += tally.failed
+    return list(days.values())

@@ -1,0 +1,34 @@
+"""Telling a person what their action did."""
+
+from qsyncd.codec import Json
+from qsyncd.language import phrase
+from qsyncd.web import words
+from qsyncd.web.rendering import link
+from qsyncd.web.visit import Visit
+
+NAMED = 5
+
+
+def tell_decided(visit: Visit, decision: str, result: Json) -> None:
+    what, done, missed = words.named(words.DECISIONS, decision), result["done"], result["changed_meanwhile"]
+    if len(done) > NAMED:
+        visit.tell(phrase(t"{what}: done for {len(done):,} documents."))
+    elif done:
+        visit.tell(phrase(t"{what}: done for {', '.join(done)}."))
+    elif not missed:
+        visit.warn(phrase("No document matched, so nothing was done."))
+    if missed:
+        numbers = ", ".join(missed[:NAMED]) + "…" * (len(missed) > NAMED)
+        visit.warn(phrase(t"These changed meanwhile and were left as they are: {numbers}"))
+    if left := result.get("left"):
+        visit.warn(phrase(t"{left:,} more have the same cause. Repeat it for those."))
+
+
+def tell_remapped(visit: Visit, changes: Json) -> None:
+    for note in changes["notes"]:
+        visit.warn(note)
+    if count := changes["posted_with_old_row"]["count"]:
+        visit.warn(
+            phrase(t"Documents that were posted with the old row: {count:,}. Their bills have not changed."),
+            (link("documents", remapped=1), phrase("See which")),
+        )

@@ -1,0 +1,140 @@
+"""What the console calls things. Whatever has no entry here is shown by its own name."""
+
+import re
+from collections.abc import Mapping
+
+from qsyncd.config.loader import Config
+from qsyncd.documents import Gap
+from qsyncd.language import both, catalog, joined, phrase
+
+STATES = {
+    "delivered": phrase("Delivered"),
+    "pending": phrase("Queued"),
+    "sending": phrase("Sending"),
+    "waiting": phrase("Waiting"),
+    "dead": phrase("Failed"),
+    "conflict": phrase("Conflict"),
+    "skipped": phrase("Skipped"),
+    "ignored": phrase("Not eligible"),
+}
+CONDITIONS = {
+    "ok": phrase("Working"),
+    "untried": phrase("Not tried yet"),
+    "down": phrase("Unreachable"),
+    "throttled": phrase("Slowed by the vendor"),
+    "refused": phrase("Credentials refused"),
+}
+VENDORS = {"jushuitan": phrase("Jushuitan"), "wangdiantong": phrase("Wangdiantong"), "kingdee": phrase("Kingdee")}
+VENDORS |= {"mysql": both("MySQL", None), "sqlite": both("SQLite", None)}
+TABLES = {
+    "items": phrase("Items"),
+    "warehouses": phrase("Warehouses"),
+    "suppliers": phrase("Suppliers"),
+    "customers": phrase("Customers"),
+    "units": phrase("Units"),
+}
+COLUMNS = {
+    "system": phrase("System"),
+    "code": phrase("Code"),
+    "name": phrase("Name"),
+    "kingdee": phrase("Kingdee code"),
+    "kingdee_name": phrase("Name in Kingdee"),
+    "unit": phrase("Unit"),
+    "org": phrase("Organization"),
+    "department": phrase("Department"),
+    "cost_item": phrase("Cost item"),
+    "location": phrase("Location"),
+    "stock_status": phrase("Stock status"),
+    "item": phrase("Material"),
+    "factor": phrase("Factor"),
+    "preferred": phrase("Preferred"),
+}
+IN_KINGDEE = {
+    "items": phrase("material"),
+    "warehouses": phrase("warehouse"),
+    "suppliers": phrase("supplier"),
+    "customers": phrase("customer"),
+}
+CAUSES = {
+    "changed": phrase("Changed after it was posted"),
+    "taken": phrase("The target has another bill with this number"),
+    "claimed": phrase("Two documents claim one number"),
+    "gone": phrase("The bill has gone from the target"),
+    "withdrawn": phrase("Withdrawn at the source"),
+    "voided": phrase("Voided at the source after posting"),
+    "deleted": phrase("Deleted at the source after posting"),
+    "not_in_effect": phrase("No longer in effect at the source"),
+    "closed_period": phrase("Dated in a closed period"),
+    "stock": phrase("Too little stock"),
+    "unknown_code": phrase("The target does not know a code"),
+    "required_field": phrase("A required field is empty"),
+    "permission": phrase("A permission is missing"),
+    "refused": phrase("Refused by the target"),
+    "out_of_attempts": phrase("Out of attempts"),
+    "no_lines": phrase("No lines to post"),
+    "expression": phrase("The recipe cannot work out a value"),
+    "wait": phrase("Waiting for a setting"),
+}
+DECISIONS = {
+    "retry": phrase("Retry"),
+    "skip": phrase("Skip"),
+    "accept": phrase("Accept the difference"),
+    "repost": phrase("Post again"),
+    "link": phrase("Link to a bill"),
+    "redate": phrase("Post on another date"),
+}
+OPERATIONS = {
+    "pause": phrase("Paused"),
+    "resume": phrase("Resumed"),
+    "run_now": phrase("Ran now"),
+    "backfill": phrase("Started a backfill"),
+    "reconcile": phrase("Started a reconciliation"),
+    "stock": phrase("Compared stock"),
+    "runs.stop": phrase("Stopped a run"),
+    "mappings.set": phrase("Set a mapping"),
+    "mappings.import": phrase("Uploaded mappings"),
+    "users.add": phrase("Set a user's password"),
+    "users.remove": phrase("Removed a user"),
+    "sign_in": phrase("Signed in"),
+}
+
+
+def named(words: Mapping[str, str], name: str) -> str:
+    return words.get(name, name)
+
+
+def translated(english: str) -> str:
+    """For text from a recipe, which has Chinese only if the recipe is built in."""
+    return both(english, catalog().get(english))
+
+
+def connection(config: Config, name: str) -> str:
+    return VENDORS[name] if name in VENDORS and name in config.connections else name
+
+
+def gap_title(config: Config, gap: Gap, need: str, fields: list[str]) -> str:
+    where = dict(gap.where)
+    system = connection(config, where.pop("system", ""))
+    code, table = " / ".join(where.values()), named(TABLES, gap.table)
+    if need == "choice":
+        return phrase(t"{code} matches several rows")
+    if need == "cells":
+        return phrase(t"{code} is missing: {joined([named(COLUMNS, name) for name in fields], ', ', '、')}")
+    if need == "nothing":
+        return phrase(t"{code} is mapped now")
+    if gap.table in IN_KINGDEE and where.keys() == {"code"}:
+        return phrase(t"{code} has no {IN_KINGDEE[gap.table]} in Kingdee")
+    if system and where.keys() == {"kingdee"}:
+        return phrase(t"Kingdee's {code} has no code in {system}")
+    return phrase(t"{code} has no row in {table}")
+
+
+def origin(text: str) -> str:
+    """Of a change to a mapping row."""
+    if found := re.fullmatch(r"(.+?) imported (.+)", text):
+        return phrase(t"{found[1]} uploaded {found[2]}")
+    return text.removesuffix(" set it")
+
+
+def key_of(row: Mapping[str, str], columns: list[str]) -> list[str]:
+    return [row[column] for column in columns]
