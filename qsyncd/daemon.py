@@ -16,6 +16,7 @@ from qsyncd.errors import ConfigError, QsyncError
 from qsyncd.lifecycle import PATIENCE, Signals, stop
 from qsyncd.service import Service, open_service
 from qsyncd.store.directory import Busy
+from qsyncd.watch import Watch
 from qsyncd.web.server import WebServer
 
 log = structlog.get_logger()
@@ -28,7 +29,8 @@ async def run(config: Config, signals: Signals, on_ready: Callable[[WebServer], 
         await service.apply(config, config.strategies)
         await stack.enter_async_context(control.serve(config.state_dir, partial(operations.perform, service)))
         stack.callback(asyncio.create_task(systemd.feed_watchdog()).cancel)
-        reloads = asyncio.create_task(_keep_reloading(service, web, signals))
+        watch = await stack.enter_async_context(Watch(service))
+        reloads = asyncio.create_task(_keep_reloading(service, web, watch, signals))
         # What start-up has built lives for ever, so the collector need not walk it again.
         gc.freeze()
         log.info("started", strategies=len(config.strategies), health=web.health_url)
@@ -60,7 +62,7 @@ async def _sole_service(config: Config) -> AsyncIterator[Service]:
         yield service
 
 
-async def _keep_reloading(service: Service, web: WebServer, signals: Signals) -> None:
+async def _keep_reloading(service: Service, web: WebServer, watch: Watch, signals: Signals) -> None:
     while True:
         await signals.reload.wait()
         signals.reload.clear()
@@ -76,6 +78,7 @@ async def _keep_reloading(service: Service, web: WebServer, signals: Signals) ->
             service.reload_error = None
             log.info("reloaded", strategies=len(service.running))
             systemd.notify("READY=1", "STATUS=Running")
+        watch.reconfigure()
 
 
 async def _reload(service: Service, web: WebServer) -> None:

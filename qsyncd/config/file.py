@@ -9,7 +9,9 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, BeforeValidator, Field, PlainValidator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from qsyncd.alerts.settings import Rules
 from qsyncd.codec import Json, to_datetime
+from qsyncd.config.backup import Backup
 from qsyncd.config.console import Console
 from qsyncd.connectors.settings import Retry
 from qsyncd.engine.schedule import Schedule
@@ -54,6 +56,10 @@ class File(Strict):
     timezone: Annotated[ZoneInfo, PlainValidator(_zone)] = ZoneInfo("Asia/Shanghai")
     retry: Retry = Retry()
     console: Console = Console.model_validate({})
+    alert_rules: Rules = Rules()
+    backup: Backup | None = None
+    # The nightly run looks back over this month and the last.
+    keep_days: Annotated[int, Field(ge=62, le=36500)] = 400
     connections: dict[Name, Json] = Field(default_factory=dict)
     strategies: dict[Name, Json] = Field(default_factory=dict)
     alerts: dict[Name, Json] = Field(default_factory=dict)
@@ -69,6 +75,7 @@ class StrategyTable(Strict):
     reconcile: OptionalCrontabs = Schedule(("30 2 * * *",))
     depends_on: list[str] = Field(default_factory=list)
     options: Json = Field(default_factory=dict)
+    alerts: Json = Field(default_factory=dict)
     # Overrides, which are checked as part of the recipe.
     number: Any = None
     on_bad_line: Any = None
@@ -85,10 +92,11 @@ class StrategyTable(Strict):
 
 
 class Environment(BaseSettings):
-    """QSYNCD_CONNECTIONS__<NAME>__<KEY> sets one key of one connection."""
+    """QSYNCD_CONNECTIONS__<NAME>__<KEY> sets one key of one connection, and QSYNCD_ALERTS__… of a channel."""
 
     model_config = SettingsConfigDict(
         env_prefix="QSYNCD_", env_nested_delimiter="__", enable_decoding=False, hide_input_in_errors=True
     )
 
     connections: dict[str, dict[str, str]] = Field(default_factory=dict)
+    alerts: dict[str, dict[str, str]] = Field(default_factory=dict)

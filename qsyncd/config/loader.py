@@ -1,14 +1,16 @@
 """From config.toml to connections and strategies that are ready to run."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
-from pydantic import SecretStr
+from pydantic import BaseModel, SecretStr
 
+from qsyncd.alerts.settings import CHANNELS, Channel, Rules, Thresholds
 from qsyncd.codec import Json
+from qsyncd.config.backup import Backup
 from qsyncd.config.console import Console
 from qsyncd.config.file import Environment, File
 from qsyncd.config.location import read_config, state_dir
@@ -30,6 +32,12 @@ class Config:
     connections: dict[str, ConnectionSettings]
     strategies: dict[str, Strategy]
     console: Console
+    channels: dict[str, Channel]
+    alert_rules: Rules
+    thresholds: dict[str, Thresholds]
+    """By strategy. They are no part of it, so that changing them restarts nothing."""
+    backup: Backup | None
+    keep_days: int
 
     def choose(self, names: list[str]) -> list[str]:
         """These strategies, or all if none is named."""
@@ -54,25 +62,38 @@ def load_config(path: Path, *, secrets: bool = True) -> Config:
     faults: list[str] = []
     connections: dict[str, ConnectionSettings] = {}
     strategies: dict[str, Strategy] = {}
+    channels: dict[str, Channel] = {}
+    thresholds: dict[str, Thresholds] = {}
     with _collected(faults):
-        file = validate(File, content, "")
+        file, environment = validate(File, content, "", loading), Environment()
         if not file.connections:
             raise ConfigError("connections: there are none; if the file was being saved, try again")
-        overrides = Environment().connections
-        for name, table in file.connections.items():
+        models = {kind: one.settings for kind, one in KINDS.items()}
+        for name, table in _overridden(file.connections, environment.connections):
             with _collected(faults):
-                table = table | overrides.get(name.lower().replace("-", "_"), {})
-                connections[name] = _connection(f"connections.{name}", table, loading)
+                connections[name] = _of_kind(models, "connection", f"connections.{name}", table, loading)
         builder = Builder(file, connections, loading.folder)
         for name, table in file.strategies.items() if not faults else ():
             with _collected(faults):
                 strategies[name] = builder.strategy(name, table)
+                thresholds[name] = _thresholds(file.alert_rules, name, table.get("alerts", {}))
         strategies = strategies if faults else relate(strategies)
+        for name, table in _overridden(file.alerts, environment.alerts):
+            with _collected(faults):
+                channels[name] = _channel(f"alerts.{name}", table, file, loading)
+        if file.backup and file.backup.folder.resolve().is_relative_to(state_dir(path, content)):
+            raise ConfigError("backup.folder: should be outside state_dir, or the backups are lost with it")
     if faults:
         raise ConfigError("\n".join(f"{path}: {fault}" for fault in faults))
 
     return Config(
-        path, state_dir(path, content), file.listen, file.timezone, file.retry, connections, strategies, file.console
+        *(path, state_dir(path, content), file.listen, file.timezone, file.retry, connections, strategies),
+        console=file.console,
+        channels=channels,
+        alert_rules=file.alert_rules,
+        thresholds=thresholds,
+        backup=file.backup,
+        keep_days=file.keep_days,
     )
 
 
@@ -84,11 +105,28 @@ def _collected(faults: list[str]) -> Iterator[None]:
         faults += str(error).splitlines()
 
 
-def _connection(where: str, table: Json, loading: Loading) -> ConnectionSettings:
+def _overridden(tables: dict[str, Json], environment: dict[str, dict[str, str]]) -> Iterator[tuple[str, Json]]:
+    for name, table in tables.items():
+        yield name, table | environment.get(name.lower().replace("-", "_"), {})
+
+
+def _of_kind[M: BaseModel](models: Mapping[str, type[M]], what: str, where: str, table: Json, loading: Loading) -> M:
     kind = str(table.get("kind", ""))
-    if kind not in KINDS:
-        raise ConfigError(f'{where}.kind: "{kind}" is not a kind of connection; {suggest(kind, KINDS)}')
-    model = KINDS[kind].settings
+    if kind not in models:
+        raise ConfigError(f'{where}.kind: "{kind}" is not a kind of {what}; {suggest(kind, models)}')
+    model = models[kind]
     if not loading.secrets:
         table = {name: "" for name, field in model.model_fields.items() if field.annotation is SecretStr} | table
     return validate(model, table, where, loading)
+
+
+def _channel(where: str, table: Json, file: File, loading: Loading) -> Channel:
+    channel = _of_kind(CHANNELS, "channel", where, table, loading)
+    for name in set(channel.strategies) - file.strategies.keys():
+        raise ConfigError(f'{where}.strategies: there is no strategy "{name}"; {suggest(name, file.strategies)}')
+    return channel
+
+
+def _thresholds(defaults: Rules, strategy: str, table: Json) -> Thresholds:
+    own = validate(Thresholds, table, f"strategies.{strategy}.alerts")
+    return defaults.model_copy(update={key: getattr(own, key) for key in own.model_fields_set})

@@ -8,8 +8,10 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from qsyncd import clock
+from qsyncd.alerts.logbook import Logbook
 from qsyncd.connectors import meters
 from qsyncd.documents import COUNTED
+from qsyncd.operations.backup import NIGHTLY
 from qsyncd.service import Service
 from qsyncd.store.backlog import oldest_undelivered
 
@@ -47,4 +49,9 @@ async def exposition(service: Service) -> tuple[bytes, str]:
     for name, link in service.links.items():
         gauges.set("connection_up", "0 while it is down, throttled or refused.", not link.gate.fault, connection=name)
     gauges.set("reload_refused", "1 while the previous config is running.", bool(service.reload_error))
+    logbook = await Logbook.open(store.memory)
+    for name in service.config.channels:
+        gauges.set("alerts_queued", "Alerts that have yet to be sent.", len(logbook.queued(name)), channel=name)
+    if nightly := await store.memory.recall(NIGHTLY):
+        gauges.set("last_backup_timestamp_seconds", "When the last nightly backup was made.", float(nightly["at"]))
     return generate_latest(gauges), CONTENT_TYPE_PLAIN_0_0_4

@@ -3,14 +3,14 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import aiosqlite
 
-from qsyncd import codec
+from qsyncd import clock, codec
 from qsyncd.errors import StateError
 
 type Values = Sequence[Any] | Mapping[str, Any]
@@ -18,6 +18,9 @@ type Row = sqlite3.Row
 
 EACH = "(SELECT value FROM json_each(?))"
 """After IN, takes a list of any length as one JSON value."""
+BUSY_SECONDS = 30
+LARGEST_LOG = 64 * 2**20
+LOG_CHECK = 5
 
 
 def as_json(value: object) -> str:
@@ -44,7 +47,10 @@ class Database:
         self.path = path
         self.fault: str | None = None
         """Why the last write failed."""
+        self.listeners: set[asyncio.Event] = set()
+        """Set after each commit."""
         self._writing = asyncio.Lock()
+        self._log_checked_at = 0.0
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[None]:
@@ -58,11 +64,11 @@ class Database:
 
     @asynccontextmanager
     async def _connect(self) -> AsyncIterator[aiosqlite.Connection]:
-        async with aiosqlite.connect(self.path, isolation_level=None, timeout=30) as link:
+        async with aiosqlite.connect(self.path, isolation_level=None, timeout=BUSY_SECONDS) as link:
             link.row_factory = sqlite3.Row
             await link.executescript(
                 "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON;"
-                "PRAGMA journal_size_limit = 67108864;"
+                f"PRAGMA journal_size_limit = {LARGEST_LOG // 2};"
             )
             yield link
 
@@ -82,6 +88,7 @@ class Database:
         async with self._writing:
             try:
                 with self._explained():
+                    await self._bound_log()
                     try:
                         await self._writer.execute("BEGIN IMMEDIATE")
                         yield Session(self._writer)
@@ -93,6 +100,21 @@ class Database:
                 self.fault = str(error)
                 raise
             self.fault = None
+            for listener in self.listeners:
+                listener.set()
+
+    async def _bound_log(self) -> None:
+        """SQLite starts its log again only at a moment when nobody reads, which overlapping readers never give it."""
+        if clock.steady() - self._log_checked_at < LOG_CHECK:
+            return
+        self._log_checked_at = clock.steady()
+        with suppress(OSError):
+            if Path(f"{self.path}-wal").stat().st_size > LARGEST_LOG:
+                # A backup reads for long, and must not hold up the writes.
+                await self._writer.executescript(
+                    "PRAGMA busy_timeout = 250; PRAGMA wal_checkpoint(TRUNCATE);"
+                    f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000};"
+                )
 
     async def read(self, sql: str, values: Values = ()) -> list[Row]:
         """Committed rows, without waiting for the writer."""
