@@ -1,5 +1,6 @@
 """The command line: parse, call, show."""
 
+import gc
 import io
 import sys
 
@@ -16,6 +17,8 @@ app.add_typer(upkeep.app)
 
 
 def main() -> None:
+    # A batch is many thousands of objects without a cycle, which the collector would walk again and again.
+    gc.set_threshold(200_000)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that cannot show Chinese must not turn finished work into a crash.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
+from jinja2.runtime import Context
 from jinja2.visitor import NodeTransformer
 
 from qsyncd.codec import Json
@@ -56,13 +57,13 @@ class Program:
             self.names.add(step.name)
         tree = nodes.Template(body)
         tree.set_lineno(1).set_environment(environment)
-        self._template = environment.from_string(tree)
+        self._render = environment.from_string(tree).root_render_func
 
     def run(self, scope: Json) -> Json:
         """The value of each step, by name."""
-        context = self._template.new_context(scope, shared=True)
+        context = Context(environment, scope, None, {})
         try:
-            for _ in self._template.root_render_func(context):
+            for _ in self._render(context):
                 pass
         except QsyncError:
             raise

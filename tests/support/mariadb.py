@@ -22,6 +22,9 @@ def free_port():
 
 
 class MariaDb:
+    def __init__(self, *options):
+        self._own_options = options
+
     def __enter__(self):
         install = program("mariadb-install-db", "mariadb-server")
         self._folder = tempfile.TemporaryDirectory(prefix="mariadb-")
@@ -29,7 +32,7 @@ class MariaDb:
         self._names = itertools.count()
         self.port = free_port()
         self._options = ["--no-defaults", f"--datadir={self._home}/data", f"--user={getpass.getuser()}"]
-        self._options.append("--innodb-log-file-size=8M")
+        self._options += ["--innodb-log-file-size=8M", *self._own_options]
         subprocess.run([install, *self._options, "--skip-test-db"], check=True, capture_output=True)
         (self._home / "init.sql").write_text(
             f"CREATE USER IF NOT EXISTS qsyncd@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"

@@ -55,6 +55,12 @@ class BillScreens(KingdeeServer):
         bill.values["status"] = status
         return str(bill.values["number"])
 
+    def copy_bill(self, form: str, bill: Bill) -> None:
+        """The same bill again under the next number, far faster than keying it in. It moves no stock."""
+        (table, original), ids = self._open(form, bill), self._books.ids
+        own: Values = {"id": next(ids), "number": table.next_number()}
+        table.add(Record(own["id"], original.values | own, [line | {"id": next(ids)} for line in original.lines]))
+
     def edit(
         self,
         form: str,

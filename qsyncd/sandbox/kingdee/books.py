@@ -35,7 +35,7 @@ class Table:
         self.form = replace(form, header=form.header.copy(), entry=form.entry and form.entry.copy())
         self.by_id: dict[int, Record] = {}
         self.by_number: dict[str, list[Record]] = {}
-        self.serials = count(1)
+        self._serials = count(1)
         self._ids: list[int] = []
 
     def add(self, record: Record) -> None:
@@ -49,6 +49,11 @@ class Table:
 
     def numbered(self, number: str) -> list[Record]:
         return self.by_number.get(number, [])
+
+    def next_number(self) -> str:
+        while self.numbered(number := f"{self.form.number_prefix}{next(self._serials):06}"):
+            pass
+        return number
 
     def from_id(self, lowest: int = 0) -> Iterator[Record]:
         ids = self._ids

@@ -33,11 +33,22 @@ def execute_bill_query(books: Books, options: Options) -> list[list[object]]:
 
     per_line = where.on_line or any(c.on_line for c in [*columns, *(c for c, _ in order)])
     bills = _matches(books, _candidates(books, table, where), where, per_line=per_line)
+    return list(_cells(books, columns, islice(_ordered(books, bills, order), start, stop)))
+
+
+def _cells(books: Books, columns: list[Column], rows: Iterable[Row]) -> Iterator[list[object]]:
+    """A bill's own cells are worked out once for all its lines."""
     cells = [(c.read, cell_format(c.kind, books.behaviour)) for c in columns]
-    return [
-        [show(read(header, line)) for read, show in cells]
-        for header, line in islice(_ordered(books, bills, order), start, stop)
-    ]
+    line_cells = [(place, *cells[place]) for place, c in enumerate(columns) if c.on_line]
+    last = None
+    for header, line in rows:
+        if header is not last:
+            last, row = header, [show(read(header, line)) for read, show in cells]
+        else:
+            row = row.copy()
+            for place, read, show in line_cells:
+                row[place] = show(read(header, line))
+        yield row
 
 
 def _limit(books: Books, options: Options) -> int:

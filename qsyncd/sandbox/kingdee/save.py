@@ -107,9 +107,7 @@ class Saver:
         raise Refusal(MsgCode.NOT_FOUND, f"内码为{bill_id}的单据不存在")  # invented text
 
     def _number(self, header: Values) -> None:
-        while not header.get("number"):
-            number = f"{self._table.form.number_prefix}{next(self._table.serials):06}"
-            header["number"] = None if self._table.numbered(number) else number
+        header["number"] = header.get("number") or self._table.next_number()
 
     def _moves_stock(self, draft: Draft) -> bool:
         return self._books.behaviour.stock_moves_at == "save" or draft.header.get("status") == "C"
