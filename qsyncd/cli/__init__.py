@@ -28,3 +28,6 @@ def main() -> None:
         for line in str(error).splitlines():
             print(f"qsyncd: {line}", file=sys.stderr)
         sys.exit(COULD_NOT_RUN)
+    finally:
+        # Or Python walks every object once more on its way out, which is a tenth of a short command's time.
+        gc.freeze()

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from decimal import ROUND_HALF_UP, Decimal
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import Any
 
 from jinja2 import ChainableUndefined, Undefined
@@ -13,6 +13,8 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from qsyncd.codec import plain, to_datetime, to_decimal
 from qsyncd.engine.lookups import Match, Missing
+
+PLAIN = frozenset({int, Decimal, bool, type(None)})
 
 
 class Environment(ImmutableSandboxedEnvironment):
@@ -25,7 +27,7 @@ class Environment(ImmutableSandboxedEnvironment):
             if value is not None:
                 return value
             if attribute in obj or attribute != "get":
-                return self.undefined(f"{attribute} is empty")
+                return _empty(attribute)
         elif type(obj) is Match:
             return obj.cell(attribute)
         elif type(obj) is Missing:
@@ -39,6 +41,11 @@ class Environment(ImmutableSandboxedEnvironment):
 
     def call_binop(self, context: Context, operator: str, left: Any, right: Any) -> Any:
         return _arithmetic(operator, left, right)
+
+
+@lru_cache(1000)
+def _empty(attribute: str) -> Undefined:
+    return ChainableUndefined(f"{attribute} is empty")
 
 
 def _arithmetic(symbol: str, left: Any, right: Any) -> Any:
@@ -87,7 +94,7 @@ FILTERS: dict[str, Callable[..., Any]] = {
     "datetime": _time("%Y-%m-%d %H:%M:%S"),
 }
 
-# Folding constants would double the time that every command takes to load the recipes.
+# Folding constants would double the time that a recipe takes to compile.
 environment = Environment(undefined=ChainableUndefined, optimized=False)
 environment.filters.update({name: _keeping_gaps(convert) for name, convert in FILTERS.items()})
 environment.policies["truncate.leeway"] = 0
@@ -98,11 +105,14 @@ def tidy(value: Any) -> Any:
     kind = type(value)
     if kind is str:
         return value if value.strip() else None
+    if kind in PLAIN:
+        return value
+    if kind is ChainableUndefined:
+        return None
     if kind is dict:
         return {key: kept for key, item in value.items() if (kept := tidy(item)) is not None} or None
-    if kind in (int, Decimal, bool) or value is None:
-        return value
     if isinstance(value, Undefined):
+        # To use a missing mapping notes it.
         return str(value) or None
     if isinstance(value, list | tuple | Iterator):
         return [kept for item in value if (kept := tidy(item)) is not None] or None

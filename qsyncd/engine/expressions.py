@@ -1,9 +1,10 @@
 """A recipe's expressions, checked at load and compiled into programs that compute many values in one go."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 from jinja2 import TemplateSyntaxError, nodes
@@ -38,6 +39,19 @@ class Failure(Exception):
         super().__init__(phrase(t"{key} cannot be worked out: {why}."))
 
 
+class Scope(Context):
+    """Jinja's context, sharing all that an expression cannot change. A document needs two for each line."""
+
+    environment = environment
+    eval_ctx = nodes.EvalContext(environment)
+    name = None
+    blocks = {}
+    globals_keys = set()
+
+    def __init__(self, names: Json) -> None:
+        self.parent, self.vars, self.exported_vars = names, {}, set()
+
+
 class Program:
     def __init__(self, steps: Iterable[Step], names: Collection[str], attributes: Attributes) -> None:
         self._steps = list(steps)
@@ -55,13 +69,17 @@ class Program:
                 expression = nodes.CondExpr(nodes.Name(step.unless, "load"), nodes.Const(None), expression)
             body.append(nodes.Assign(nodes.Name(step.name, "store"), expression))
             self.names.add(step.name)
-        tree = nodes.Template(body)
-        tree.set_lineno(1).set_environment(environment)
-        self._render = environment.from_string(tree).root_render_func
+        self._tree = nodes.Template(body)
+
+    @cached_property
+    def _render(self) -> Callable[[Context], Iterator[str]]:
+        """Compiled when it is first run, because most commands load every recipe and run none."""
+        self._tree.set_lineno(1).set_environment(environment)
+        return environment.from_string(self._tree).root_render_func
 
     def run(self, scope: Json) -> Json:
         """The value of each step, by name."""
-        context = Context(environment, scope, None, {})
+        context = Scope(scope)
         try:
             for _ in self._render(context):
                 pass
