@@ -1,7 +1,7 @@
 """Reading whole bills through ExecuteBillQuery, which has no snapshot and no bind parameters."""
 
 import re
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -35,6 +35,21 @@ class Rows:
     lines: list[Json]
 
 
+@dataclass(slots=True)
+class Reply:
+    keys: list[str]
+    rows: list[list[Any]]
+
+    def reader(self, keys: Iterable[str]) -> Callable[[list[Any]], Json]:
+        """From a row to its cells under these keys, less the keys that the account lacks."""
+        places = [(key, self.keys.index(key)) for key in keys if key in self.keys]
+        # Kingdee writes empty text as one space. To compare a Decimal with text is slow.
+        return lambda row: {key: None if type(cell := row[at]) is str and cell == " " else cell for key, at in places}
+
+    def named(self) -> list[Json]:
+        return list(map(self.reader(self.keys), self.rows))
+
+
 class Form:
     def __init__(self, kingdee: Kingdee, form: str, entry: str, optional: Iterable[str]) -> None:
         self._kingdee = kingdee
@@ -60,7 +75,7 @@ class Form:
     async def pages(self, key: str, keys: Sequence[str], where: str) -> AsyncIterator[list[Json]]:
         """Matching rows. Paging by the primary `key` cannot skip one when another is edited."""
         rest = where
-        while rows := await self._select([key, *keys], rest, f"{key} ASC"):
+        while rows := (await self._select([key, *keys], rest, f"{key} ASC")).named():
             yield rows
             if len(rows) < PAGE:
                 return
@@ -69,22 +84,35 @@ class Form:
             rest = f"({where}) and {after}" if where else after
 
     async def shows_anything(self, key: str, keys: Sequence[str] = ()) -> bool:
-        return bool(await self._select([key, *keys], "", f"{key} ASC", limit=1))
+        return bool((await self._select([key, *keys], "", f"{key} ASC", limit=1)).rows)
 
     async def headers(self, where: str, keys: Sequence[str]) -> list[Rows]:
-        """Bills without their lines. A query for lines may hide a bill that has none."""
-        rows = await self._select(["FID", *keys], where, "FID ASC")
-        return [Rows(int(row["FID"]), row, []) for row in rows]
+        """Bills without their lines."""
+        reply = await self._select(["FID", *keys], where, "FID ASC")
+        return [Rows(int(row["FID"]), row, []) for row in reply.named()]
+
+    async def find(
+        self, where: str, header: Sequence[str], line: Sequence[str], unseen: Callable[[list[Rows]], str | None]
+    ) -> list[Rows]:
+        """Bills that are asked for by id or number, also those without lines, which `bills` may hide.
+
+        `unseen` is given the bills that were found, and returns the filter for the others, if there are any.
+        """
+        bills = {bill.id: bill for bill in await self.bills(where, header, line)}
+        missing = unseen(list(bills.values()))
+        others = await self.headers(missing, header) if missing else []
+        if empty := {bill.id: bill for bill in others if bill.id not in bills}:
+            # Asking for lines again rules out a bill that has just been saved, or has just got some.
+            bills |= empty | {bill.id: bill for bill in await self.bills(among("FID", empty), header, line)}
+        return list(bills.values())
 
     async def bills(self, where: str, header: Sequence[str], line: Sequence[str]) -> list[Rows]:
         """Each bill comes whole from one reply, unless it is longer than a page."""
-        keys = ["FID", *header, self.line_id, *line]
         bills: list[Rows] = []
         rest = where
         while True:
-            rows = await self._lines(keys, rest)
-            page = self._group(rows)
-            if len(rows) < PAGE:
+            page, full = await self._page(rest, header, line)
+            if not full:
                 return bills + page
             # The page may end inside its last bill, so the next query starts with that bill.
             cut = page.pop().id
@@ -92,36 +120,40 @@ class Form:
                 bills += page
                 rest = f"({where}) and FID >= {cut}"
             else:
-                bills += await self._long_bill(cut, keys, header)
+                bills += await self._long_bill(cut, header, line)
                 rest = f"({where}) and FID > {cut}"
 
-    async def _long_bill(self, bill_id: int, keys: list[str], header: Sequence[str]) -> list[Rows]:
+    async def _long_bill(self, bill_id: int, header: Sequence[str], line: Sequence[str]) -> list[Rows]:
+        where = f"FID = {bill_id}"
         for _ in range(5):
-            rows: list[Json] = []
-            while len(page := await self._lines(keys, f"FID = {bill_id}", len(rows))) == PAGE:
-                rows += page
-            rows += page
+            pieces: list[Rows] = []
+            full = True
+            while full:
+                page, full = await self._page(where, header, line, start=PAGE * len(pieces))
+                pieces += page
+            if not (after := await self.headers(where, header)):
+                return []
             # The same header on every page, and after them, shows that nobody saved the bill meanwhile.
-            after = [bill.header for bill in await self.headers(f"FID = {bill_id}", header)]
-            if len({tuple(row.get(key) for key in header) for row in rows + after}) <= 1:
-                return self._group(rows) if after else []
+            if all(piece.header == after[0].header for piece in pieces):
+                return [Rows(bill_id, after[0].header, [row for piece in pieces for row in piece.lines])]
         raise Unavailable(f"Kingdee bill {bill_id} of {self._form} keeps changing while it is read")
 
-    def _group(self, rows: list[Json]) -> list[Rows]:
+    async def _page(
+        self, where: str, header: Sequence[str], line: Sequence[str], start: int = 0
+    ) -> tuple[list[Rows], bool]:
+        """The bills in one reply, and whether it was full."""
+        header, line = ["FID", *header], [self.line_id, *line]
+        reply = await self._select(header + line, where, f"FID ASC,{self.line_id} ASC", start=start)
+        header_of, line_of = reply.reader(header), reply.reader(line)
         bills: dict[Any, Rows] = {}
-        for row in rows:
-            if row["FID"] not in bills:
-                bills[row["FID"]] = Rows(int(row["FID"]), row, [])
-            if row[self.line_id]:
-                bills[row["FID"]].lines.append(row)
-        return list(bills.values())
+        for row in reply.rows:
+            if (bill := bills.get(row[0])) is None:
+                bill = bills[row[0]] = Rows(int(row[0]), header_of(row), [])
+            if (cells := line_of(row))[self.line_id]:
+                bill.lines.append(cells)
+        return list(bills.values()), len(reply.rows) >= PAGE
 
-    async def _lines(self, keys: list[str], where: str, start: int = 0) -> list[Json]:
-        return await self._select(keys, where, f"FID ASC,{self.line_id} ASC", start=start)
-
-    async def _select(
-        self, keys: Sequence[str], where: str, order: str, *, start: int = 0, limit: int = PAGE
-    ) -> list[Json]:
+    async def _select(self, keys: Sequence[str], where: str, order: str, *, start: int = 0, limit: int = PAGE) -> Reply:
         present = [key for key in dict.fromkeys(keys) if self.has(key)]
         data = {
             "FormId": self._form,
@@ -138,5 +170,4 @@ class Form:
             if self.learn_absence(error) and not all(map(self.has, present)):
                 return await self._select(keys, where, order, start=start, limit=limit)
             raise
-        # Kingdee writes empty text as one space.
-        return [{key: None if cell == " " else cell for key, cell in zip(present, row, strict=True)} for row in rows]
+        return Reply(present, rows)
