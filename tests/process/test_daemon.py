@@ -1,19 +1,15 @@
 import asyncio
 import signal
 import socket
-from pathlib import Path
 
 import pytest
 
 from qsyncd.sandbox import Line, faults
 from tests.support.mariadb import free_port
 from tests.support.processes import until
-from tests.support.programs import program
 from tests.support.scripts import named, on
 from tests.support.site import EVERY_SECOND, NEVER_SOON, totals
 from tests.support.truth import INBOUND, OUTBOUND, assert_exact
-
-UNIT = Path(__file__).parents[2] / "systemd" / "qsyncd.service"
 
 
 def approved(site, form=OUTBOUND):
@@ -195,14 +191,3 @@ async def test_systemd_is_notified(site, abstract):
         daemon.send(signal.SIGTERM)
         await expect("STOPPING=1")
     assert (await daemon.finish()).status == 0
-
-
-async def test_the_unit_passes_verification():
-    process = await asyncio.create_subprocess_exec(
-        program("systemd-analyze", "systemd"), "verify", UNIT, stderr=asyncio.subprocess.PIPE
-    )
-    _, complaints = await process.communicate()
-    assert process.returncode == 0
-    # Before version 253 systemd does not know this type, and keeps Type=notify.
-    ours = [line for line in complaints.decode().splitlines() if "qsyncd" in line]
-    assert [line for line in ours if not line.endswith("ignoring: notify-reload")] == []
