@@ -13,7 +13,7 @@ from qsyncd.alerts.logbook import Logbook
 from qsyncd.engine.trouble import explain
 from qsyncd.errors import QsyncError
 from qsyncd.service import Service
-from qsyncd.watch.brake import brake
+from qsyncd.watch.brake import pause_the_failing
 from qsyncd.watch.chores import Chores
 from qsyncd.watch.lookout import Lookout
 
@@ -36,7 +36,7 @@ class Watch:
         service = self._service
         self._lookout = Lookout(service, await Logbook.open(service.store.memory), self._chores)
         self._repeat("alerts", self._lookout.look, after_commits=True)
-        self._repeat("brake", partial(brake, service), after_commits=True)
+        self._repeat("brake", partial(pause_the_failing, service), after_commits=True)
         if service.timetable:
             self._repeat("backup", self._chores.back_up)
             self._repeat("pruning", self._chores.prune)
@@ -56,7 +56,7 @@ class Watch:
     async def last_round(self) -> None:
         """Do what is due, and send what there is to tell, without waiting for more."""
         await self._end_tasks()
-        await _guarded("brake", partial(brake, self._service))
+        await _guarded("brake", partial(pause_the_failing, self._service))
         await _guarded("backup", self._chores.back_up)
         await _guarded("alerts", self._lookout.conclude)
         await _guarded("pruning", self._chores.prune)

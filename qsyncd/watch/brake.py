@@ -9,7 +9,7 @@ WINDOW = 100
 """A failure rate is that of about this many of the latest documents."""
 
 
-async def brake(service: Service) -> None:
+async def pause_the_failing(service: Service) -> None:
     for name, limits in service.config.thresholds.items():
         if limits.pause_failure_rate and name in service.running and not service.store.pauses.of(name):
             failed, total = Signs(service.store.database).failures(name, WINDOW)

@@ -12,6 +12,7 @@ from qsyncd.alerts.courier import Courier
 from qsyncd.alerts.logbook import Logbook
 from qsyncd.alerts.notice import Notice, Status
 from qsyncd.alerts.settings import Rule
+from qsyncd.engine.trouble import explain
 from qsyncd.errors import StateError
 from qsyncd.operations.alerts import digest_for
 from qsyncd.service import Service
@@ -44,6 +45,7 @@ class Lookout:
         self._counts: dict[tuple[str, str], int] = {}
         self._gathering_since: float | None = None
         self._moved_at = 0.0
+        self._logged: set[str] = set()
         self.reconfigure()
 
     def reconfigure(self) -> None:
@@ -78,14 +80,24 @@ class Lookout:
         await self._logbook.save()
 
     def _findings(self) -> Iterator[tuple[Topic, Finding]]:
+        """Rules that fail, as when the state cannot be read, do not silence the others."""
         service = self._service
-        yield from site_rules.findings(service, self._chores, self._couriers)
-        # The rules above are still told when the state cannot even be read.
         with suppress(StateError):
             if (counts := self._signs.counts()) != self._counts:
                 self._counts, self._moved_at = counts, clock.steady()
-            yield from document_rules.findings(service, self._signs, counts, self._logbook)
-            yield from self._polling.findings()
+        for rules in (
+            site_rules.findings(service, self._chores, self._couriers),
+            document_rules.findings(service, self._signs, self._counts, self._logbook),
+            self._polling.findings(),
+        ):
+            try:
+                yield from rules
+            except Exception as error:
+                if (reason := explain(error)) not in self._logged:
+                    self._logged.add(reason)
+                    log.error(
+                        "alert rule failed", reason=reason, exc_info=None if isinstance(error, StateError) else error
+                    )
 
     def _news(self) -> News:
         config, now, found = self._service.config, clock.steady(), []

@@ -24,6 +24,8 @@ source = "jushuitan"
 target = "kingdee"
 start = 2026-12-01T00:00:00
 """
+ROBOT = '[alerts.on_call]\nkind = "wecom"\nurl = "http://127.0.0.1:1/send?key=top-secret"\n'
+MAIL = '[alerts.mail]\nkind = "email"\nhost = "127.0.0.1"\nto = "it@example.com"\n'
 
 
 @pytest.fixture
@@ -70,6 +72,19 @@ def load(tmp_path):
         (GOOD + "header.a" + ".a" * 40 + " = 1", "more than 10 deep"),
         (GOOD + "start = 1", "is not valid TOML: Cannot overwrite a value (at end of document)"),
         (GOOD + 'depends_on = ["returns"]', "depends_on: makes a cycle (returns -> returns)"),
+        (GOOD + ROBOT.replace("wecom", "wechat"), 'on_call.kind: "wechat" is not a kind of channel; did you mean "wec'),
+        (GOOD + ROBOT.replace("http://", ""), "alerts.on_call.url: should be the whole address"),
+        (GOOD + ROBOT.replace(":1/", ":top-secret/"), "alerts.on_call.url: should be the whole address"),
+        (GOOD + ROBOT + 'secret = "top-secret"', "alerts.on_call.secret: unknown key"),
+        (GOOD + ROBOT + 'strategies = "return"', 'there is no strategy "return"; did you mean "returns"?'),
+        (GOOD + ROBOT + 'rules = ["died"]', "alerts.on_call.rules.0: should be 'dead', "),
+        (GOOD + MAIL, "alerts.mail: needs the sender's address"),
+        (GOOD + MAIL + 'password = "top-secret"', "alerts.mail: needs both user and password"),
+        (GOOD + MAIL + 'from = "a@example.com\\nBcc: b@example.com"', "alerts.mail.from: should be one bare address"),
+        (GOOD + "alerts.failure_rate = 20", "returns.alerts.failure_rate: should be between 0 and 1, as in 0.2"),
+        (GOOD + "alerts.empty_run = 3", 'returns.alerts.empty_run: unknown key; did you mean "empty_runs"?'),
+        ('backup.folder = "state/backups"' + GOOD, "backup.folder: should be outside state_dir"),
+        ("keep_days = 7" + GOOD, "keep_days: should be greater than or equal to 62"),
         ("", "connections: there are none"),
     ],
     ids=lambda value: value[-40:],
@@ -107,6 +122,15 @@ def test_a_secret_can_be_kept_elsewhere(load, tmp_path, monkeypatch, written):
 def test_the_environment_sets_a_connections_key(load, monkeypatch, secret):
     monkeypatch.setenv("QSYNCD_CONNECTIONS__KINGDEE__APP_SECRET", secret)
     assert load(GOOD).connections["kingdee"].secrets() == [secret]
+
+
+def test_a_robots_address_is_a_secret_that_the_environment_can_give(load, monkeypatch):
+    text = GOOD + ROBOT.partition("url")[0]
+    assert load(text, secrets=False).channels
+    monkeypatch.setenv("QSYNCD_ALERTS__ON_CALL__URL", "http://127.0.0.1:1/top-secret")
+    channel = load(text).channels["on_call"]
+    assert channel.url.get_secret_value().endswith("top-secret")
+    assert "top-secret" not in repr(channel)
 
 
 def test_a_recipe_file_extends_a_built_in_one_and_overrides_keep_their_place(load, tmp_path):
