@@ -34,6 +34,7 @@ class State(StrEnum):
 
 COUNTED = [state for state in State if state is not State.IGNORED]
 NEEDS_A_PERSON = (State.WAITING, State.DEAD, State.CONFLICT)
+UNDELIVERED = (State.PENDING, State.SENDING, *NEEDS_A_PERSON)
 
 
 class Standing(StrEnum):
@@ -145,6 +146,8 @@ class Repairs(msgspec.Struct, frozen=True, omit_defaults=True):
     """The date to post it under, in place of its own."""
     from_history: bool = False
     """It came by backfill, so it may have been keyed by hand under another number."""
+    distinct: bool = False
+    """A person has said that no other bill with its content is this document."""
 
 
 @dataclass(slots=True)
@@ -189,6 +192,8 @@ class Document:
     """Voided bills with its number are accounted for, and no obstacle to a new one."""
     accepted: list[Reason] = field(default_factory=list)
     """The conflict that a person accepted."""
+    set_aside: bool = False
+    """A person has skipped it."""
     reasons: list[Reason] = field(default_factory=list)
     due: float | None = None
     in_flight: bool = False

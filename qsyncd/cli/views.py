@@ -58,12 +58,12 @@ def documents(result: Json) -> None:
             one["number"],
             " ".join(one["target_numbers"]),
             one["state"],
-            _time(one["took_effect"])[:10],
-            one["reason"],
+            one["day"],
+            one["reason"] or (f"Posted with an old row: {', '.join(one['remapped'])}" if one["remapped"] else ""),
         ]
         for one in result["documents"]
     ]
-    table(["strategy", "number", "in the target", "state", "took effect", "reason"], rows)
+    table(["strategy", "number", "in the target", "state", "date", "reason"], rows)
     if result["more"]:
         say("There are more. Narrow the list with --state or --strategy, or raise --limit.")
 
@@ -78,16 +78,26 @@ def stories(result: Json) -> None:
             ["when", "who", "what", "detail"],
             [[_time(e["at"]), e["actor"], e["event"], e["detail"]] for e in one["history"]],
         )
+        if used := [[used["table"], cells(row)] for used in one["mappings"] for row in used["rows"]]:
+            say()
+            table(["mapping", "row used"], used)
         for part in one["parts"]:
             say(
                 f"\n{part['number']} in the target: {part['stage']}, id {part['target_id'] or 'unknown'}",
                 "bold",
             )
-            used = [[used["table"], cells(row)] for used in part["mappings"] for row in used["rows"]]
-            table(["mapping", "row used"], used)
-            say(codec.pretty(part["payload"]))
+            if part["payload"] and not one["calls"]:
+                say(codec.pretty(part["payload"]))
+        for call in one["calls"]:
+            say(f"\n{call['operation']} at {_time(call['at'])}", "bold")
+            say(f"Request: {codec.pretty(call['request'])}")
+            say(f"Reply: {codec.pretty(call['reply']) if call['reply'] else 'none came'}")
         say("\nSource record", "bold")
-        say(codec.pretty(one["record"]))
+        say(
+            codec.pretty(one["record"])
+            if one["record"]
+            else "It has been pruned. A backfill of its day reads it again."
+        )
 
 
 def decision(name: str, result: Json) -> None:

@@ -10,6 +10,10 @@ from typing import Protocol
 from qsyncd.codec import Json
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.gate import Gate
+from qsyncd.period import Period
+
+MOST_DAYS = 6
+"""The longest period that a vendor is asked about at once."""
 
 
 @dataclass(slots=True)
@@ -19,6 +23,8 @@ class Record:
     key: str
     number: str
     raw: Json
+    day: str
+    """The date that it bears, if any."""
     ours: bool = False
     """It carries the mark that qsyncd puts on what it writes."""
     given_number: str = ""
@@ -41,6 +47,15 @@ class Page:
     """Set when this page and those before it cover everything up to there."""
 
 
+@dataclass(frozen=True, slots=True)
+class Sought:
+    """A source document that was seen before."""
+
+    key: str
+    number: str
+    day: str
+
+
 class MasterList(Protocol):
     def records(self) -> AsyncIterator[list[Json]]:
         """All that can be used, page by page."""
@@ -60,6 +75,15 @@ class Source(Protocol):
 
     def read_before(self, start: float) -> AsyncIterator[Page]:
         """Documents from shortly before `start` that, once changed, would not show which side of it they are on."""
+
+    def reach(self, period: Period) -> Period:
+        """The days to read in order to see every document that is dated in the period."""
+
+    def read_days(self, days: Period) -> AsyncIterator[list[Record]]:
+        """Up to `MOST_DAYS` of such a reach, in any status. Repeats, and documents of other dates, are fine."""
+
+    async def look_up(self, documents: Sequence[Sought]) -> list[Record]:
+        """Those that it still shows."""
 
 
 class QuietSource(ABC):
@@ -88,6 +112,8 @@ class Wanted:
     payloads: list[Json]
     """What it will be compared with, so that the look-up reads the same fields."""
     id: str | None = None
+    near: str | None = None
+    """For a bill that a person has keyed and named: about which day it is dated."""
 
 
 @dataclass(slots=True)
@@ -104,6 +130,24 @@ class Bill:
     """Changes whenever someone edits the document."""
     edited_at: float | None
     """That time by `clock.steady`."""
+    day: str = ""
+    ours: bool = False
+    """It carries a mark of qsyncd's other than its number."""
+    unsupplied: bool = False
+    """Its form has a supplier, which is empty."""
+
+
+@dataclass(frozen=True, slots=True)
+class Movement:
+    """What one line does to stock, in the target's codes."""
+
+    item: str
+    warehouse: str
+    unit: str
+    quantity: Decimal
+    """Below 0 if it takes stock out."""
+    amount: Decimal | None = None
+    """None if the form has no prices."""
 
 
 @dataclass(slots=True)
@@ -169,6 +213,10 @@ class Books(ABC):
         """For each payload, the fields for which the target says that it would refuse it."""
         return [[] for _ in payloads]
 
+    def redated(self, header: Json, day: str) -> Json:
+        """Unchanged, if the target dates its documents itself."""
+        return header
+
     async def stock(self, payloads: Sequence[Json]) -> Stock:
         return Stock([[] for _ in payloads], {})
 
@@ -187,6 +235,14 @@ class Books(ABC):
     @abstractmethod
     async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
         """Every document with one of these numbers or ids, in any status."""
+
+    @abstractmethod
+    def dated(self, days: Period, header: Json, line: Json) -> AsyncIterator[list[Bill]]:
+        """Every document of up to `MOST_DAYS`, whoever wrote it, as a recipe with these fields would read it."""
+
+    @abstractmethod
+    def movements(self, content: Json, /) -> list[Movement]:
+        """Of a payload, or of a bill's content."""
 
     @abstractmethod
     async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]: ...
@@ -233,6 +289,24 @@ class Mirror(ABC):
     @abstractmethod
     async def replace(self, copies: Sequence[Copy]) -> dict[str, Refusal]:
         """Write each document whole or not at all. Those not refused, by key, are written."""
+
+    @abstractmethod
+    async def read(self, keys: Sequence[str]) -> list[Copy]:
+        """Those of the documents that it has any row of."""
+
+    @abstractmethod
+    async def dated(self, days: Period) -> dict[str, str]:
+        """By key, the number of each document of these days."""
+
+    @abstractmethod
+    def differences(self, expected: Copy, actual: Copy) -> list[Difference]:
+        """Raises ValueError if it cannot hold `expected`."""
+
+    @abstractmethod
+    def items(self, copy: Copy) -> set[str]: ...
+
+    @abstractmethod
+    def movements(self, copy: Copy) -> list[Movement]: ...
 
 
 type Target = Books | Mirror

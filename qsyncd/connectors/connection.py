@@ -7,6 +7,7 @@ from datetime import datetime, tzinfo
 from typing import Any, Protocol
 
 from qsyncd.codec import Json
+from qsyncd.connectors.base import Movement
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.settings import ConnectionSettings
@@ -45,9 +46,21 @@ class Connection[S: ConnectionSettings](ABC):
         """How many seconds this machine's clock is ahead of the vendor's, once the vendor has said."""
         return None
 
+    @property
+    def expires_at(self) -> float | None:
+        """When its credentials stop working unless a person acts, in Unix time."""
+        return None
+
     async def aliases(self, table: str, codes: Sequence[str]) -> dict[str, str]:
         """For this system's codes in a mapping table, the other name that it has for each, such as a barcode."""
         return {}
+
+    async def on_hand(self, items: Sequence[str], warehouses: Sequence[str]) -> list[Movement] | None:
+        """The stock of these items in these warehouses. None if the system cannot be asked."""
+        return None
+
+    def counts_stock_of(self, warehouse: str) -> bool:
+        return True
 
     async def inspect_codes(self, tables: dict[str, list[dict[str, str]]], org: str | None) -> list[Finding]:
         """Compare the mapping tables' rows with this system's master data."""

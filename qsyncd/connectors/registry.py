@@ -22,6 +22,8 @@ class Role:
     implementation: str
     numbered: bool = False
     """The recipe must give each target document a number."""
+    dated: bool = False
+    """A document can be posted under another date."""
     fields: Callable[[Json], Mapping[str, Collection[str]]] | None = None
     """From the `read` table, the fields that `doc` and `line` have, where the recipe names them."""
 
@@ -50,7 +52,7 @@ KINDS = {
         kingdee.Settings,
         "kingdee.connection:KingdeeConnection",
         Role(kingdee.Read, "kingdee.source:KingdeeSource", fields=kingdee.bill_fields),
-        Role(kingdee.Write, "kingdee.target:KingdeeTarget", numbered=True),
+        Role(kingdee.Write, "kingdee.target:KingdeeTarget", numbered=True, dated=True),
         Role(kingdee.List, "kingdee.lists:KingdeeList", fields=kingdee.list_fields),
     ),
     "jushuitan": Kind(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from qsyncd.connectors.base import Copy, Mirror
 from qsyncd.documents import Document, Reason, Standing, State
-from qsyncd.engine.lookups import Lookups
+from qsyncd.engine.drafts import copy_of
 from qsyncd.engine.strategy import Strategy
-from qsyncd.engine.verdicts import HIDDEN, WITHDRAWN, conclude, hold, unclear
+from qsyncd.engine.verdicts import HIDDEN, WITHDRAWN, conclude, hold
 from qsyncd.store import Store
 
 
@@ -14,7 +14,7 @@ class Mirroring:
     """A write replaces the document's rows, so it needs no look-up and is simply repeated after a fault."""
 
     def __init__(self, strategy: Strategy, mirror: Mirror, store: Store) -> None:
-        self._transform = strategy.transform
+        self._strategy = strategy
         self._mirror = mirror
         self._store = store
         mirror.expect(strategy.recipe.header, strategy.recipe.line)
@@ -36,12 +36,10 @@ class Mirroring:
             return Copy(document.key, None, []), [WITHDRAWN[document.standing]]
         if document.standing is Standing.HIDDEN:
             conclude(document, State.CONFLICT, [HIDDEN])
-        elif document.standing is Standing.UNCLEAR:
-            hold(document, [unclear(document, self._transform)])
-        else:
-            draft = self._transform.draft(document.raw, Lookups(self._store.mappings.find))
-            if not (faults := draft.faults):
-                header = next(iter(draft.headers.values()))
-                return Copy(document.key, header, [line.fields for line in draft.lines]), draft.warnings
-            hold(document, faults)
-        return None
+            return None
+        copy, reasons = copy_of(document, self._strategy, self._store.mappings.find)
+        if copy is None:
+            hold(document, reasons)
+            return None
+        document.items |= self._mirror.items(copy)
+        return copy, reasons

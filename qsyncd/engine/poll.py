@@ -108,6 +108,7 @@ class Poll:
             standing,
             effective_at,
             admitted,
+            record.day,
         )
 
     def _admits(self, standing: Standing, effective_at: float | None) -> bool:

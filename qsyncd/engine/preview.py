@@ -7,7 +7,8 @@ from itertools import batched
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Books, Position, Record, Source, Target
 from qsyncd.documents import Document, Reason, Standing, State
-from qsyncd.engine.lookups import Finder, Lookups
+from qsyncd.engine.drafts import copy_of
+from qsyncd.engine.lookups import Finder
 from qsyncd.engine.poll import Poll
 from qsyncd.engine.posting import stock
 from qsyncd.engine.posting.job import Action, Job, Move
@@ -15,7 +16,7 @@ from qsyncd.engine.posting.judge import judge
 from qsyncd.engine.posting.ledger import Sighting
 from qsyncd.engine.posting.plan import make_plan
 from qsyncd.engine.strategy import Strategy
-from qsyncd.engine.verdicts import held_state, unclear
+from qsyncd.engine.verdicts import held_state
 from qsyncd.language import phrase
 from qsyncd.store import Store
 
@@ -79,13 +80,10 @@ class Preview:
                     yield record
 
     def _mirroring(self, document: Document, find: Finder) -> Forecast:
-        transform = self._strategy.transform
-        draft = transform.draft(document.raw, Lookups(find))
-        faults = [unclear(document, transform)] if document.standing is Standing.UNCLEAR else draft.faults
-        if faults:
-            return Forecast(document.number, held_state(faults), reasons=faults)
-        payload = next(iter(draft.headers.values())) | {"lines": [line.fields for line in draft.lines]}
-        return Forecast(document.number, "send", [payload], draft.warnings)
+        copy, reasons = copy_of(document, self._strategy, find)
+        if copy is None:
+            return Forecast(document.number, held_state(reasons), reasons=reasons)
+        return Forecast(document.number, "send", [(copy.header or {}) | {"lines": copy.lines}], reasons)
 
     async def _posting(self, documents: list[Document], books: Books, find: Finder) -> list[Forecast]:
         jobs = [Job(one, make_plan(one, self._strategy, books, find, {})) for one in documents]

@@ -22,7 +22,7 @@ OPERATIONS = {
     "runs.workbook": "runs:workbook",
     "documents.list": "documents:listing",
     "documents.show": "documents:show",
-    "documents.decide": "documents:decide",
+    "documents.decide": "decisions:decide",
     "mappings.import": "mappings:import_table",
     "mappings.set": "mappings:set_row",
     "mappings.export": "mappings:export_table",

@@ -1,103 +1,98 @@
-"""Looking at documents, and deciding about them."""
+"""Looking at documents."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from typing import Any
 
 import msgspec
 
+from qsyncd import codec
 from qsyncd.codec import Json
-from qsyncd.documents import COUNTED, State, summarize
-from qsyncd.errors import QsyncError
+from qsyncd.documents import Document, State, summarize
+from qsyncd.engine.drafts import draft_of, used_by
+from qsyncd.engine.lookups import as_record
+from qsyncd.language import phrase
+from qsyncd.operations.decisions import allowed
+from qsyncd.operations.selection import by_id, filter_of, numbered
 from qsyncd.operations.status import timestamp
 from qsyncd.service import Service
-from qsyncd.store.desk import Decision, Entry
-
-MOST_AT_ONCE = 100_000
-ALLOWED = {
-    Decision.RETRY: (State.DEAD, State.SKIPPED, State.WAITING, State.CONFLICT, State.PENDING),
-    Decision.SKIP: (State.DEAD, State.WAITING, State.CONFLICT, State.PENDING),
-    Decision.ACCEPT: (State.CONFLICT,),
-    Decision.REPOST: (State.CONFLICT, State.DELIVERED),
-}
+from qsyncd.store.desk import Entry
+from qsyncd.store.inbox import STANDINGS
 
 
-async def listing(service: Service, strategies: list[str], states: list[str], limit: int) -> Json:
-    chosen = [State(state) for state in dict.fromkeys(states)] or COUNTED
-    entries = await service.store.desk.newest(service.config.choose(strategies), chosen, limit + 1)
+async def listing(
+    service: Service, strategies: Sequence[str] = (), states: Sequence[str] = (), limit: int = 1000, **filters: Any
+) -> Json:
+    entries = await service.store.desk.find(filter_of(service, strategies, states, **filters), limit + 1)
     return {
         "documents": [_summary(service, entry) for entry in entries[:limit]],
         "more": len(entries) > limit,
     }
 
 
-async def show(service: Service, number: str, strategies: list[str]) -> Json:
-    documents = []
-    for entry in await _numbered(service, number, strategies):
-        story = await service.store.desk.story(entry.id)
-        history = [event | {"at": timestamp(event["at"], service.config.zone)} for event in story.events]
-        parts = [asdict(part) for part in story.parts]
-        documents.append(_summary(service, entry) | {"record": story.raw, "parts": parts, "history": history})
-    return {"documents": documents}
+async def show(service: Service, number: str = "", strategies: Sequence[str] = (), id: int | None = None) -> Json:
+    entries = await (numbered(service, number, strategies) if id is None else by_id(service, [id]))
+    return {"documents": [_summary(service, entry) | await _story(service, entry) for entry in entries]}
 
 
-async def decide(
-    service: Service,
-    decision: str,
-    numbers: list[str],
-    strategies: list[str],
-    states: list[str],
-    actor: str,
-    note: str,
-) -> Json:
-    """Apply a decision to the documents with these numbers, or else to all in these states."""
-    choice = Decision(decision)
-    if choice is Decision.ACCEPT and not note.strip():
-        raise QsyncError("say why the difference is accepted, with --note")
-    if bool(numbers) == bool(states):
-        raise QsyncError("give either document numbers or --state")
-    entries = [await _only(service, number, strategies) for number in dict.fromkeys(numbers)]
-    if states:
-        chosen = [State(state) for state in dict.fromkeys(states)]
-        entries = await service.store.desk.newest(service.config.choose(strategies), chosen, MOST_AT_ONCE)
-    for entry in entries:
-        if entry.state not in ALLOWED[choice]:
-            allowed = ", ".join(ALLOWED[choice])
-            raise QsyncError(f"{entry.number} is {entry.state}, and {choice} is for documents that are: {allowed}")
-    applied = await service.store.desk.decide(choice, entries, actor, note.strip())
-    service.wake()
-    done = {entry.id for entry in applied}
-    return {
-        "done": [entry.number for entry in applied],
-        "changed_meanwhile": [entry.number for entry in entries if entry.id not in done],
+async def _story(service: Service, entry: Entry) -> Json:
+    story, zone = await service.store.desk.story(entry.id), service.config.zone
+    document = story.document
+    # A refused write leaves no part behind, but its event names the number.
+    numbers = {word.rstrip(",:") for event in story.events if event["call"] for word in event["detail"].split()}
+    return _mapped(service, entry, document) | {
+        "record": document.raw or None,
+        "parts": [asdict(part) for part in document.parts],
+        "history": [event | {"at": timestamp(event["at"], zone)} for event in story.events],
+        "calls": [_own_share(call, numbers) | {"at": timestamp(call["at"], zone)} for call in story.calls],
+        "allowed": allowed(service, entry),
     }
 
 
-async def _numbered(service: Service, number: str, strategies: list[str]) -> list[Entry]:
-    if entries := await service.store.desk.numbered(service.config.choose(strategies), number.strip()):
-        return entries
-    raise QsyncError(f'no document has the number "{number}"; `qsyncd documents list` shows those that were read')
+def _mapped(service: Service, entry: Entry, document: Document) -> Json:
+    """The mapping rows used, and each source line beside what the recipe makes of it."""
+    if not document.raw:
+        return {"mappings": [used for part in document.parts for used in part.mappings], "lines": []}
+    draft = draft_of(document, service.config.strategies[entry.strategy], service.store.mappings.find)
+    lines = [{"position": at, "source": line, "target": []} for at, line in enumerate(draft.source_lines, 1)]
+    for line in draft.lines:
+        lines[line.position - 1]["target"].append(line.fields)
+    return {"mappings": as_record(used_by(draft)), "lines": lines}
 
 
-async def _only(service: Service, number: str, strategies: list[str]) -> Entry:
-    entry, *others = await _numbered(service, number, strategies)
-    if others:
-        names = ", ".join(one.strategy for one in (entry, *others))
-        raise QsyncError(f"{number} is in more than one strategy ({names}); choose with --strategy")
-    return entry
+def _own_share(value: Any, numbers: set[str]) -> Any:
+    """A batch's request or reply, less the other documents' entries in its lists."""
+    if isinstance(value, dict):
+        return {key: _own_share(item, numbers) for key, item in value.items()}
+    if isinstance(value, list):
+        own = [one for one in value if isinstance(one, dict) and numbers.intersection(_texts(one))]
+        return own or value
+    return value
+
+
+def _texts(fields: Json) -> list[str]:
+    return [value for value in fields.values() if isinstance(value, str) and not value.isdecimal()]
 
 
 def _summary(service: Service, entry: Entry) -> Json:
-    zone = service.config.zone
-    reason: str = summarize(entry.reasons)
-    if entry.state is State.IGNORED:
-        reason = "It took effect before `start`." if entry.effective_at else f"It is {entry.standing} at the source."
+    zone, reason = service.config.zone, summarize(entry.reasons)
+    if entry.state is State.IGNORED and entry.effective_at:
+        reason = phrase("It took effect before `start`.")
+    elif entry.state is State.IGNORED:
+        reason = phrase(t"It is {STANDINGS[entry.standing]} at the source.")
     return {
+        "id": entry.id,
         "strategy": entry.strategy,
         "number": entry.number,
         "target_numbers": entry.target_numbers,
         "state": entry.state.value,
+        "day": entry.day or None,
         "since": timestamp(entry.since, zone),
         "took_effect": timestamp(entry.effective_at, zone),
         "attempts": entry.attempts,
         "reason": reason,
         "reasons": msgspec.to_builtins(entry.reasons),
+        "linked_to": list(entry.repairs.links.values()),
+        "redated_to": entry.repairs.day,
+        "remapped": codec.decode(entry.remapped or "[]"),
     }

@@ -1,34 +1,41 @@
-"""What people see of the documents, and the decisions that they make."""
+"""What people see of the documents."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
 import msgspec
 
-from qsyncd import clock, codec
+from qsyncd import codec
 from qsyncd.codec import Json
-from qsyncd.documents import Event, Gap, Part, Reason, Standing, State, rank_gaps
+from qsyncd.documents import Document, Gap, Reason, Repairs, Standing, State, rank_gaps
+from qsyncd.store import history, item_codes
 from qsyncd.store.database import EACH, Database, as_json
-from qsyncd.store.history import add_events
-from qsyncd.store.outbox import part_from, read_reasons
+from qsyncd.store.outbox import document_from, part_from, read_reasons, read_repairs
+
+MOST_NUMBERS = 2000
+"""How many numbers that start alike are looked at."""
+NUMBERED = f"""SELECT id FROM (SELECT id FROM documents WHERE number >= :number AND number < :beyond
+    ORDER BY number LIMIT {MOST_NUMBERS})
+UNION SELECT document_id FROM (SELECT document_id FROM parts WHERE number >= :number AND number < :beyond
+    ORDER BY number LIMIT {MOST_NUMBERS})"""
+REASON = """reasons != '[]' AND EXISTS (SELECT 1 FROM json_each(reasons) WHERE value ->> 'code' = :reason
+    OR instr(lower(concat(value ->> 'text', value ->> 'zh', value ->> 'vendor')), lower(:reason)))"""
 
 
-class Decision(StrEnum):
-    RETRY = "retry"
-    SKIP = "skip"
-    ACCEPT = "accept"
-    REPOST = "repost"
-
-
-AGAIN = "state = 'pending', due = 0, attempts = 0, struck_at = NULL, set_aside = 0, accepted = NULL, reasons = '[]'"
-EFFECTS = {
-    # Retrying a document that vanished confirms that it was deleted.
-    Decision.RETRY: f"{AGAIN}, standing = iif(standing = 'hidden', 'deleted', standing)",
-    Decision.SKIP: "state = 'skipped', due = NULL, set_aside = 1, reasons = :reasons",
-    Decision.ACCEPT: "state = 'delivered', due = NULL, accepted = reasons, reasons = :reasons",
-    Decision.REPOST: f"{AGAIN}, posted = 0, past_voids = 1",
-}
+@dataclass(frozen=True)
+class Filter:
+    strategies: Sequence[str]
+    states: Sequence[State]
+    number: str = ""
+    """How a number in the source or the target starts."""
+    item: str = ""
+    first: str | None = None
+    last: str | None = None
+    reason: str = ""
+    """A reason's code, or some of its words."""
+    remapped: bool = False
+    before: int | None = None
+    """An id, for the next page."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +46,22 @@ class Entry:
     number: str
     state: State
     standing: Standing
+    day: str
     effective_at: float | None
     since: float
     attempts: int
     reasons: list[Reason]
     target_numbers: list[str]
+    repairs: Repairs
+    remapped: str | None
+    pruned: bool
 
 
 @dataclass(frozen=True)
 class Story:
-    raw: Json
-    parts: list[Part]
+    document: Document
     events: list[Json]
+    calls: list[Json]
 
 
 class Desk:
@@ -62,35 +73,82 @@ class Desk:
         return {row[0]: row[1] for row in rows}
 
     async def newest(self, strategies: Sequence[str], states: Sequence[State], most: int) -> list[Entry]:
-        ids = [
-            row[0]
-            # One walk of the index for each pair, rather than a sort of every match.
-            for strategy in strategies
-            for state in states
-            for row in await self._database.read(
-                "SELECT id FROM documents WHERE strategy = ? AND state = ? ORDER BY id DESC LIMIT ?",
-                [strategy, state.value, most],
-            )
-        ]
-        return await self._entries(f"id IN {EACH}", [as_json(sorted(ids, reverse=True)[:most])])
+        return await self.find(Filter(strategies, states), most)
+
+    async def find(self, wanted: Filter, most: int) -> list[Entry]:
+        """The newest first."""
+        values: Json = {
+            "number": wanted.number,
+            "beyond": wanted.number + "\U0010ffff",
+            "item": item_codes.any_of([wanted.item]),
+            "first": wanted.first or "",
+            "last": wanted.last or "9",
+            "reason": wanted.reason,
+            "lowest": 0,
+            "highest": (wanted.before or 2**62) - 1,
+            "strategies": as_json(wanted.strategies),
+            "states": as_json(wanted.states),
+            "most": most,
+        }
+        terms = {
+            f"id IN ({NUMBERED})": wanted.number,
+            "+day BETWEEN :first AND :last": wanted.first or wanted.last,
+            "remapped IS NOT NULL": wanted.remapped,
+            REASON: wanted.reason,
+            "id BETWEEN :lowest AND :highest": True,
+        }
+        where = " AND ".join(term for term, asked in terms.items() if asked)
+        if wanted.item or wanted.number or wanted.remapped:
+            ids = await self._few(wanted, where, values)
+        else:
+            ids = [one for name in wanted.strategies for one in await self._walk(wanted, name, where, values)]
+        return await self.entries(sorted(ids, reverse=True)[:most])
+
+    async def _few(self, wanted: Filter, where: str, values: Json) -> list[int]:
+        """Starts from the index of what is asked for."""
+        where += " AND +strategy IN (SELECT value FROM json_each(:strategies))"
+        where += " AND +state IN (SELECT value FROM json_each(:states))"
+        if wanted.item:
+            sql = f"""SELECT id FROM item_codes CROSS JOIN documents ON id = item_codes.rowid
+            WHERE item_codes MATCH :item AND {where} ORDER BY item_codes.rowid DESC"""
+        else:
+            index = "" if wanted.number else "INDEXED BY documents_remapped"
+            sql = f"SELECT id FROM documents {index} WHERE {where} ORDER BY id DESC"
+        return [row[0] for row in await self._database.read(f"{sql} LIMIT :most", values)]
+
+    async def _walk(self, wanted: Filter, strategy: str, where: str, values: Json) -> list[int]:
+        """One walk of the index for each state, rather than a sort of every match."""
+        read, values = self._database.read, values | {"strategy": strategy}
+        if wanted.first or wanted.last:
+            sql = "SELECT min(id), max(id) FROM documents WHERE strategy = :strategy AND day BETWEEN :first AND :last"
+            [(lowest, highest)] = await read(sql, values)
+            values |= {"lowest": lowest, "highest": min(highest or 0, values["highest"])}
+        sql = f"""SELECT id FROM documents INDEXED BY documents_state
+        WHERE strategy = :strategy AND state = :state AND {where} ORDER BY id DESC LIMIT :most"""
+        return [row[0] for state in wanted.states for row in await read(sql, values | {"state": state.value})]
 
     async def numbered(self, strategies: Sequence[str], number: str) -> list[Entry]:
         """Documents with this number in the source or the target."""
         ids = "SELECT id FROM documents WHERE number = ? UNION SELECT document_id FROM parts WHERE number = ?"
-        return await self._entries(f"id IN ({ids}) AND +strategy IN {EACH}", [number, number, as_json(strategies)])
+        entries = await self.entries([row[0] for row in await self._database.read(ids, [number, number])])
+        return [entry for entry in entries if entry.strategy in strategies]
 
-    async def _entries(self, where: str, values: list[str]) -> list[Entry]:
+    async def entries(self, ids: Sequence[int]) -> list[Entry]:
         rows = await self._database.read(
-            f"""SELECT *, (SELECT json_group_array(number) FROM parts WHERE document_id = id) AS targets
-            FROM documents WHERE {where} ORDER BY id DESC""",
-            values,
+            f"""SELECT *, (SELECT json_group_array(number) FROM parts WHERE document_id = id) AS targets,
+            NOT EXISTS (SELECT 1 FROM records WHERE document_id = id) AS pruned
+            FROM documents WHERE id IN {EACH} ORDER BY id DESC""",
+            [as_json(ids)],
         )
         return [
             Entry(
                 *(row["id"], row["version"], row["strategy"], row["number"], State(row["state"])),
-                *(Standing(row["standing"]), row["effective_at"], row["since"], row["attempts"]),
+                *(Standing(row["standing"]), row["day"], row["effective_at"], row["since"], row["attempts"]),
                 reasons=read_reasons(row["reasons"]),
                 target_numbers=codec.decode(row["targets"]),
+                repairs=read_repairs(row["repairs"] or "{}"),
+                remapped=row["remapped"],
+                pruned=bool(row["pruned"]),
             )
             for row in rows
         ]
@@ -106,37 +164,9 @@ class Desk:
 
     async def story(self, document_id: int) -> Story:
         read = self._database.read
-        [(raw,)] = await read("SELECT raw FROM records WHERE document_id = ?", [document_id])
+        [row] = await read("SELECT * FROM documents LEFT JOIN records ON document_id = id WHERE id = ?", [document_id])
+        document = document_from(row)
         parts = await read("SELECT * FROM parts WHERE document_id = ? ORDER BY position", [document_id])
-        events = await read(
-            "SELECT at, actor, event, detail FROM events WHERE document_id = ? ORDER BY id", [document_id]
-        )
-        return Story(codec.decode(raw), [part_from(row) for row in parts], [dict(row) for row in events])
-
-    async def decide(self, decision: Decision, entries: Sequence[Entry], actor: str, note: str) -> list[Entry]:
-        """Apply it to the entries that are still as the person saw them, and return those."""
-        now, applied = clock.steady(), []
-        done = {Decision.SKIP: "Skipped", Decision.ACCEPT: "Accepted"}.get(decision)
-        reasons = as_json([Reason(decision.value, f"{done} by {actor}" + (f": {note}" if note else "."))])
-        async with self._database.transaction() as session:
-            for entry in entries:
-                if await session.one(
-                    f"""UPDATE documents SET {EFFECTS[decision]}, version = version + 1, since = :now
-                    WHERE id = :id AND version = :version AND state = :state RETURNING id""",
-                    {
-                        "id": entry.id,
-                        "version": entry.version,
-                        "state": entry.state.value,
-                        "now": now,
-                        "reasons": reasons,
-                    },
-                ):
-                    applied.append(entry)
-            await add_events(session, actor, [(entry.id, Event(decision.value, note)) for entry in applied])
-            if decision is Decision.REPOST:
-                # Bills that are still there are found and adopted again, so nothing doubles.
-                await session.many(
-                    "DELETE FROM parts WHERE document_id = ? AND stage IN ('saved', 'done')",
-                    [(entry.id,) for entry in applied],
-                )
-        return applied
+        document.parts = [part_from(part) for part in parts]
+        events = await history.events_of(self._database, document_id)
+        return Story(document, events, await history.calls_of(self._database, events))

@@ -1,31 +1,33 @@
 """Storing what a poll has read."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from qsyncd import clock
 from qsyncd.codec import Json
-from qsyncd.documents import Event, Standing, State
+from qsyncd.documents import UNDELIVERED, Event, Repairs, Standing
 from qsyncd.language import both
 from qsyncd.store.database import EACH, Database, Values, as_json
 from qsyncd.store.history import add_events
 from qsyncd.store.tallies import tally
 
 KEYS_PER_PAGE = 200
+FROM_HISTORY = as_json(Repairs(from_history=True))
 STANDINGS = {
     standing: both(standing.value, chinese)
     for standing, chinese in zip(Standing, ("已生效", "未生效", "已作废", "已删除", "不可见", "无法判断"), strict=True)
 }
 
 ADD = """INSERT INTO documents
-(id, strategy, key, number, digest, standing, effective_at, received_at, state, since, due)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9, 'pending', 'ignored'), ?8, iif(?9, 0, NULL))"""
+(id, strategy, key, number, digest, standing, effective_at, received_at, state, since, due, day, repairs)
+VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9, 'pending', 'ignored'), ?8, iif(?9, 0, NULL), ?10, ?11)"""
 
 # An unresolved write comes before the new version, and a person's skip outlasts it.
 REVISE = """UPDATE documents SET
     number = ?4, digest = ?5, standing = ?6, effective_at = ?7, received_at = ?8, version = version + 1,
     state = CASE WHEN NOT ?9 OR set_aside OR state = 'sending' THEN state ELSE 'pending' END,
     due = CASE WHEN NOT ?9 OR set_aside OR state = 'sending' THEN due ELSE 0 END,
+    day = iif(?10 = '', day, ?10), repairs = coalesce(repairs, ?11),
     attempts = iif(state = 'dead', 0, attempts)
 WHERE id = ?1 AND strategy = ?2 AND key = ?3"""
 
@@ -53,6 +55,9 @@ class Arrival:
     standing: Standing
     effective_at: float | None
     admitted: bool
+    day: str = ""
+    from_history: bool = False
+    """Only a backfill admits it."""
 
 
 class Inbox:
@@ -80,7 +85,8 @@ class Inbox:
             for one in arrivals:
                 document_id = one.id or (last_id := last_id + 1)
                 row = (document_id, strategy, one.key, one.number, one.digest, one.standing.value)
-                (revised if one.id else added).append((*row, one.effective_at, now, one.admitted))
+                repairs = FROM_HISTORY if one.from_history else None
+                (revised if one.id else added).append((*row, one.effective_at, now, one.admitted, one.day, repairs))
                 events.append((document_id, Event("changed" if one.id else "read", STANDINGS[one.standing])))
                 if one.raw:
                     records.append((document_id, one.raw))
@@ -88,17 +94,40 @@ class Inbox:
             await session.many(REVISE, revised)
             await session.many("INSERT OR REPLACE INTO records VALUES (?, ?)", records)
             await add_events(session, "source", events)
-            await tally(session, strategy, arrived=sum(one.admitted for one in arrivals))
+            await tally(session, strategy, arrived=sum(one.admitted and not one.from_history for one in arrivals))
             if position:
                 await session.all(
                     "UPDATE strategies SET watermark = ?, cursor = ? WHERE name = ?",
                     [position[0], as_json(position[1]), strategy],
                 )
 
+    async def revisit(self, strategy: str, records: Mapping[str, bytes], *, look_again: bool) -> None:
+        """Put back any of these unchanged records, by key, that were pruned. Workers can then `look_again`."""
+        async with self._database.transaction() as session:
+            await session.many(
+                "INSERT OR IGNORE INTO records SELECT id, ? FROM documents WHERE strategy = ? AND key = ?",
+                [(raw, strategy, key) for key, raw in records.items() if raw],
+            )
+            if look_again:
+                await session.all(
+                    f"""UPDATE documents SET due = 0 WHERE strategy = ? AND key IN {EACH}
+                    AND +state IN ('delivered', 'skipped') AND NOT set_aside""",
+                    [strategy, as_json(list(records))],
+                )
+
+    async def dated(self, strategy: str, day: str, before: float) -> list[tuple[str, str]]:
+        """The key and number of each eligible document of that day that has not changed since `before`."""
+        rows = await self._database.read(
+            """SELECT key, number FROM documents INDEXED BY documents_day
+            WHERE strategy = ? AND day = ? AND state != 'ignored' AND received_at < ?""",
+            [strategy, day, before],
+        )
+        return [(key, number) for key, number in rows]
+
     async def watched(self, strategy: str, *, since: float, before: float, most: int) -> AsyncIterator[list[str]]:
         """Keys of documents stored before `before`: all undelivered, and the `most` newest since `since`."""
         just_read = before, clock.steady()
-        for state in (State.PENDING, State.WAITING, State.SENDING, State.DEAD, State.CONFLICT):
+        for state in UNDELIVERED:
             last = 0
             while rows := await self._database.read(
                 """SELECT id, key FROM documents INDEXED BY documents_state

@@ -8,6 +8,7 @@ from itertools import batched, takewhile
 
 from qsyncd import clock, codec
 from qsyncd.codec import Json
+from qsyncd.store import remapped
 from qsyncd.store.database import EACH, Database, Row, Session, as_json
 
 type Cells = dict[str, str]
@@ -35,6 +36,7 @@ class Changes:
     removed: int = 0
     unchanged: int = 0
     examples: dict[str, list[Json]] = field(default_factory=lambda: {"added": [], "changed": [], "removed": []})
+    posted_with_old_row: Json = field(default_factory=lambda: {"count": 0, "numbers": []})
 
     def count(self, edit: Edit) -> None:
         kind = (
@@ -160,6 +162,9 @@ class Mappings:
             self.find.cache_clear()
         if self.on_change:
             self.on_change()
+        if editor.restated:
+            numbers = await remapped.mark(self._database, table, self.tables()[table], editor.restated, dry_run=dry_run)
+            editor.changes.posted_with_old_row = {"count": len(numbers), "numbers": numbers[:MOST_EXAMPLES]}
 
 
 class Editor:
@@ -167,6 +172,8 @@ class Editor:
         self.session = session
         self.changes = Changes()
         self.wrote = False
+        self.restated: dict[str, tuple[Cells, Cells]] = {}
+        """By key, the rows that now mean something else, before and after."""
         self._table = table
         self._origin = origin
         self._dry_run = dry_run
@@ -183,6 +190,8 @@ class Editor:
             old = stored.get(edit.key)
             if old and edit.before == edit.after and edit.by_person == old["by_person"]:
                 continue
+            if edit.before and edit.after and remapped.outdated(edit.before, edit.after):
+                self.restated[edit.key] = edit.before, edit.after
             after = as_json(edit.after) if edit.after else None
             history.append((table, edit.key, now, origin, old and old["cells"], after))
             if edit.after:

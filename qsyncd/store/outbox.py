@@ -2,19 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from qsyncd import clock, codec
-from qsyncd.documents import Document, Part, Reason, Stage, Standing, State
+from qsyncd.documents import UNDELIVERED, Document, Part, Reason, Repairs, Stage, Standing, State
+from qsyncd.store import item_codes
 from qsyncd.store.database import EACH, Database, Row, Session, as_json
 from qsyncd.store.history import add_events
 from qsyncd.store.mappings import Mappings
 from qsyncd.store.tallies import tally
 
 read_reasons = msgspec.json.Decoder(list[Reason]).decode
+read_repairs = msgspec.json.Decoder(Repairs).decode
 
 SAVE = """UPDATE documents SET state = ?, since = ?, due = ?, reasons = ?, attempts = ?, struck_at = ?,
 watch_until = ?, posted = ?, past_voids = ?, accepted = ? WHERE id = ?"""
@@ -54,11 +56,34 @@ class Outbox:
     async def take(self, strategy: str, most: int, busy: Collection[int], states: Iterable[State]) -> list[Document]:
         """Documents that were made due, or in these states have fallen due, in the order in which they took effect."""
         rows = await self._database.read(
-            f"""SELECT documents.*, raw FROM documents INDEXED BY documents_due JOIN records ON document_id = id
+            f"""SELECT documents.*, raw FROM documents INDEXED BY documents_due LEFT JOIN records ON document_id = id
             WHERE strategy = ? AND due <= ? AND id NOT IN {EACH} AND (due = 0 OR state IN {EACH})
             ORDER BY due, effective_at LIMIT ?""",
             [strategy, clock.steady(), as_json(list(busy)), as_json(list(states)), most],
         )
+        return await self._with_parts(rows)
+
+    async def by_key(self, strategy: str, keys: Iterable[str]) -> dict[str, Document]:
+        """To look at, without their records."""
+        rows = await self._database.read(
+            f"SELECT *, NULL AS raw FROM documents WHERE strategy = ? AND key IN {EACH}",
+            [strategy, as_json(list(keys))],
+        )
+        return {document.key: document for document in await self._with_parts(rows)}
+
+    async def undelivered(self, strategy: str, most: int) -> AsyncIterator[list[Document]]:
+        """To look at, `most` at a time."""
+        for state in UNDELIVERED:
+            last = 0
+            while rows := await self._database.read(
+                """SELECT documents.*, raw FROM documents INDEXED BY documents_state JOIN records ON document_id = id
+                WHERE strategy = ? AND state = ? AND id > ? ORDER BY id LIMIT ?""",
+                [strategy, state.value, last, most],
+            ):
+                yield await self._with_parts(rows)
+                last = rows[-1]["id"]
+
+    async def _with_parts(self, rows: Sequence[Row]) -> list[Document]:
         documents = {row["id"]: document_from(row) for row in rows}
         if documents:
             for row in await self._database.read(
@@ -120,10 +145,12 @@ class Outbox:
             )
             await add_events(session, "qsyncd", [(one.id, event) for one in documents for event in one.events])
             await _tally(session, [one for one in documents if one.id not in stale])
+            await item_codes.index(session, documents)
             if book:
                 await _replace_parts(session, documents, book)
         for document in documents:
             document.events.clear()
+            document.items.clear()
             self.holds += any(reason.gap for reason in document.reasons)
         return stale
 
@@ -184,7 +211,10 @@ def document_from(row: Row) -> Document:
         past_voids=bool(row["past_voids"]),
         accepted=read_reasons(row["accepted"]) if row["accepted"] else [],
         reasons=read_reasons(row["reasons"]),
-        raw=codec.decode(row["raw"]),
+        raw=codec.decode(row["raw"] or "{}"),
+        day=row["day"],
+        repairs=read_repairs(row["repairs"] or "{}"),
+        set_aside=bool(row["set_aside"]),
         due=row["due"],
     )
 

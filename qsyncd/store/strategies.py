@@ -157,7 +157,8 @@ async def _follow_changes(session: Session, profile: Profile, row: Row, values: 
     if profile.start > row["start"]:
         await session.all(
             f"""UPDATE documents SET state = 'ignored', due = NULL, reasons = '[]', since = :now
-            WHERE strategy = :name AND effective_at < :start AND NOT set_aside AND {UNPOSTED}""",
+            WHERE strategy = :name AND effective_at < :start AND NOT set_aside AND {UNPOSTED}
+            AND repairs ->> 'from_history' IS NULL""",
             values,
         )
     other_source = codec.decode(row["binding"])["source"] != profile.binding.source

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import tzinfo
 from functools import partial
-from itertools import batched
+from itertools import batched, groupby
 
 import structlog
 
 from qsyncd import clock, codec
 from qsyncd.codec import Json
+from qsyncd.connectors.base import Movement
 from qsyncd.connectors.connection import Memory
 from qsyncd.connectors.exchanges import note_reply, note_request
 from qsyncd.connectors.gate import Gate
@@ -28,6 +29,11 @@ PAGE_SIZE = 50
 INOUT_QUERY = "/open/other/inout/query"
 SITE_QUERY = "/open/wms/partner/query"
 SUPPLIER_QUERY = "/open/supplier/query"
+STOCK_QUERY = "/open/inventory/query"
+SKUS_AT_ONCE = 100
+STOCK_FIELDS = {"1": "qty", "2": "return_qty", "3": "in_qty", "4": "defective_qty"}
+STOCK_FIELDS |= {"6": "customize_qty_1", "7": "customize_qty_2", "8": "customize_qty_3"}
+"""By category. The stock query has no field for the others."""
 MARK = "qsyncd"
 """The label on every document that qsyncd uploads."""
 
@@ -69,6 +75,10 @@ class Jushuitan(HttpConnection[Settings]):
     def secrets(self) -> list[str]:
         return super().secrets() + self._tokens.secrets()
 
+    @property
+    def expires_at(self) -> float | None:
+        return self._tokens.expires_at
+
     async def greet(self) -> None:
         # Even a refusal of this API shows that the token works.
         with suppress(Declined):
@@ -82,6 +92,24 @@ class Jushuitan(HttpConnection[Settings]):
             biz = {"supplier_ids": batch, "page_index": 1, "page_size": PAGE_SIZE}
             reply = await self.gate.read(partial(self._call, SUPPLIER_QUERY, biz, repeatable=True))
             found |= {str(row["supplier_id"]): str(row.get("supplier_code") or "").strip() for row in _listed(reply)}
+        return found
+
+    def counts_stock_of(self, warehouse: str) -> bool:
+        site, _, category = warehouse.partition("/")
+        return site.isdecimal() and category in STOCK_FIELDS
+
+    async def on_hand(self, items: Sequence[str], warehouses: Sequence[str]) -> list[Movement]:
+        found = []
+        for site, codes in groupby(sorted(warehouses), key=lambda code: code.partition("/")[0]):
+            fields = {code: STOCK_FIELDS[code.partition("/")[2]] for code in codes}
+            for batch in batched(items, SKUS_AT_ONCE, strict=False):
+                biz = {"sku_ids": ",".join(batch), "wms_co_id": int(site), "page_index": 1, "page_size": SKUS_AT_ONCE}
+                reply = await self.gate.read(partial(self._call, STOCK_QUERY, biz, repeatable=True))
+                found += [
+                    Movement(str(row["sku_id"]), code, "", codec.to_decimal(row.get(field) or 0))
+                    for row in (reply.get("data") or reply).get("inventorys") or []
+                    for code, field in fields.items()
+                ]
         return found
 
     async def sub_sites(self) -> list[int]:

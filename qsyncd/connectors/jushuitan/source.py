@@ -2,20 +2,26 @@
 
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from functools import partial
+from itertools import batched, groupby
+from operator import itemgetter
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Page, Position, Record
+from qsyncd.connectors.base import Page, Position, Record, Sought
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import INOUT_QUERY, MARK, PAGE_SIZE, Jushuitan
 from qsyncd.connectors.jushuitan.spec import Read
 from qsyncd.connectors.windows import scan, windows
+from qsyncd.period import Period, day_of
 
 PATHS = {"other_inout": INOUT_QUERY, "purchase_returns": "/open/purchaseout/query"}
 LONGEST_WINDOW = 7 * 86400 - 60
 DRAFT_WINDOWS = 2
+BY_DATE = {"date_type": 2}
+IDS_AT_ONCE = 30
+NEARBY = 2 * 86400
 LATER_STATUSES = ("Archive", "Cancelled", "Delete")
 DRAFT_STATUSES = {
     "other_inout": ("WaitConfirm", "Confirming", "OuterConfirming"),
@@ -80,6 +86,28 @@ class JushuitanSource:
                 async for records in self._scan({"status": status}, begin, begin + LONGEST_WINDOW):
                     yield Page(records)
 
+    def reach(self, period: Period) -> Period:
+        return period
+
+    async def read_days(self, days: Period) -> AsyncIterator[list[Record]]:
+        for query in [{}, *await self._blind_queries()]:
+            async for records in self._scan(query | BY_DATE, *days.seconds(self._jushuitan.zone)):
+                yield records
+
+    async def look_up(self, documents: Sequence[Sought]) -> list[Record]:
+        found: dict[str, Record] = {}
+        for query in [{}, *await self._blind_queries(*DRAFT_STATUSES[self._spec.documents])]:
+            unseen = sorted((one.day, one.key) for one in documents if one.key not in found)
+            for day, some in groupby(unseen, key=itemgetter(0)):
+                for batch in batched((key for _, key in some), IDS_AT_ONCE, strict=False):
+                    ids = [*map(int, batch)] if self._path == INOUT_QUERY else batch
+                    # Whether ids are enough without a window is unknown.
+                    begin, end = Period.of(day).seconds(self._jushuitan.zone)
+                    window = begin - NEARBY, end + NEARBY
+                    records, _ = await self._fetch(query | BY_DATE | {"io_ids": ids}, *window, 0)
+                    found |= {record.key: record for record in records}
+        return list(found.values())
+
     async def _from_version(self, version: int) -> AsyncIterator[list[Record]]:
         while True:
             rows, _ = await self._jushuitan.query(self._path, {"start_ts": version, "is_get_total": False})
@@ -94,11 +122,16 @@ class JushuitanSource:
         if whole:
             async for records in self._scan({}, begin, end):
                 yield records
-        sites: list[Json] = [{"wms_co_id": site} for site in await self._hidden_sites()]
-        statuses = await self._jushuitan.blind_spots.statuses(self._path, Mode.CHANGES, LATER_STATUSES)
-        for query in sites + [site | {"status": status} for status in statuses for site in [{}, *sites]]:
+        for query in await self._blind_queries():
             async for records in self._scan(query, begin, end):
                 yield records
+
+    async def _blind_queries(self, *more_statuses: str) -> list[Json]:
+        """The filters that show what a plain query may leave out."""
+        sites: list[Json] = [{"wms_co_id": site} for site in await self._hidden_sites()]
+        wanted = LATER_STATUSES + more_statuses
+        statuses = await self._jushuitan.blind_spots.statuses(self._path, Mode.CHANGES, wanted)
+        return sites + [site | {"status": status} for status in statuses for site in [{}, *sites]]
 
     async def _hidden_sites(self) -> list[int]:
         blind_spots = self._jushuitan.blind_spots
@@ -120,9 +153,8 @@ class JushuitanSource:
 
 def _record(row: Json) -> Record:
     key = str(row["io_id"])
-    return Record(
-        key, key, row, ours=MARK in re.findall(r"\w+", str(row.get("labels"))), given_number=str(row.get("so_id") or "")
-    )
+    ours = MARK in re.findall(r"\w+", str(row.get("labels")))
+    return Record(key, key, row, day_of(row.get("io_date")), ours, str(row.get("so_id") or ""))
 
 
 def _highest_version(records: list[Record]) -> int:

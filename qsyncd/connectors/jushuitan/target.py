@@ -1,12 +1,13 @@
 """Jushuitan's other in/outbound upload as a target."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
 from itertools import batched
 
 from qsyncd import codec
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy, Wanted, Written
+from qsyncd.connectors.base import Bill, Books, Difference, Movement, Progress, Refusal, Remedy, Sought, Wanted, Written
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
@@ -18,9 +19,11 @@ from qsyncd.connectors.jushuitan.client import (
     Declined,
     Jushuitan,
 )
-from qsyncd.connectors.jushuitan.spec import Write
+from qsyncd.connectors.jushuitan.source import JushuitanSource
+from qsyncd.connectors.jushuitan.spec import Read, Write
 from qsyncd.errors import Blocked
 from qsyncd.language import both, phrase
+from qsyncd.period import Period, day_of
 
 UPLOAD = "/open/jushuitan/otherinout/upload"
 CHANGE_STATUS = "/open/jushuitan/otherinout/cancel"
@@ -49,6 +52,7 @@ class JushuitanTarget(Books):
     def __init__(self, jushuitan: Jushuitan, spec: Write) -> None:
         self.gate = jushuitan.gate
         self._jushuitan = jushuitan
+        self._documents = JushuitanSource(jushuitan, Read(documents="other_inout"))
 
     async def inspect(self, header: Json, line: Json) -> list[Finding]:
         await self._search({"qsyncd-check"}, {})
@@ -117,7 +121,33 @@ class JushuitanTarget(Books):
             for status in statuses:
                 rows += await self._search(unseen, where | {"status": status})
         unique = {row["io_id"]: row for row in rows}.values()
-        return [_bill(row, self._jushuitan.on_our_clock(row.get("modified"))) for row in unique]
+        bills = [self._bill(row, row["so_id"]) for row in unique]
+        # A document that a person has keyed is known by its own number, and may have no external one.
+        keyed = [
+            Sought(one.number, one.number, one.near)
+            for one in wanted
+            if one.near and one.number.isdecimal() and all(bill.number != one.number for bill in bills)
+        ]
+        return bills + [self._bill(one.raw, one.key) for one in (await self._documents.look_up(keyed) if keyed else ())]
+
+    async def dated(self, days: Period, header: Json, line: Json) -> AsyncIterator[list[Bill]]:
+        async for records in self._documents.read_days(days):
+            yield [
+                replace(self._bill(one.raw, one.given_number or one.key), ours=one.ours)
+                for one in records
+                if one.day in days
+            ]
+
+    def movements(self, document: Json, /) -> list[Movement]:
+        sign = -1 if document.get("type") == "out" else 1
+        warehouse = f"{document.get('wms_co_id')}/{document.get('warehouse') or 1}"
+        return [
+            Movement(_identity(item)[0], warehouse, "", sign * to_decimal(item.get("qty") or 0))
+            for item in document["items"]
+        ]
+
+    def _bill(self, row: Json, number: str) -> Bill:
+        return _bill(row, number, self._jushuitan.on_our_clock(row.get("modified")))
 
     async def _search(self, numbers: set[str], query: Json) -> list[Json]:
         found: list[Json] = []
@@ -164,7 +194,7 @@ def _header(document: Json) -> dict[str, str]:
     return header | ({"site": str(document["wms_co_id"])} if document.get("wms_co_id") else {})
 
 
-def _bill(row: Json, edited_at: float | None) -> Bill:
+def _bill(row: Json, number: str, edited_at: float | None) -> Bill:
     items: list[Json] = []
     for item in row.get("items") or []:
         lots = [lot for lot in row.get("batchs") or [] if str(lot.get("ioi_id")) == str(item.get("ioi_id"))]
@@ -172,12 +202,13 @@ def _bill(row: Json, edited_at: float | None) -> Bill:
     where = {"wms_co_id": row.get("wms_co_id"), "warehouse": row.get("wh_id")}
     return Bill(
         id=str(row["io_id"]),
-        number=row["so_id"],
+        number=number,
         status=both(str(row.get("status")), STATUS_NAMES.get(str(row.get("status")))),
         progress=PROGRESS.get(str(row.get("status")), Progress.UNFINISHED),
         content=KINDS.get(row.get("type"), {}) | where | {"items": items},
         edited=str(row.get("modified") or ""),
         edited_at=edited_at,
+        day=day_of(row.get("io_date")),
     )
 
 

@@ -5,10 +5,13 @@ from decimal import Decimal
 from typing import Any
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Difference
+from qsyncd.connectors.base import Difference, Movement
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.language import phrase
+
+DIRECTION, SUPPLIER = "FStockDirect", "FSupplierID.FNumber"
+WAREHOUSE, UNIT = "FStockId.FNumber", "FUnitID.FNumber"
 
 
 def flatten(fields: Json, prefix: str = "") -> Json:
@@ -53,6 +56,23 @@ def differences(spec: Write, expected: Json, actual: Json) -> list[Difference]:
             phrase("amount"), totals(our_lines, prices[0]), totals(their_lines, prices[0]), money=True
         )
     return found
+
+
+def movements(spec: Write, content: Json) -> list[Movement]:
+    sign = 1 if (spec.moves == "in") != (_text(flatten(content), DIRECTION) == "RETURN") else -1
+    found = []
+    for line in map(flatten, content[spec.entry]):
+        quantity = sign * _number(line, spec.quantity)
+        prices = [_number(line, key) for key in spec.prices + spec.costs]
+        amount = quantity * next(filter(None, prices), Decimal(0)) if prices else None
+        item, warehouse, unit = (_text(line, key) for key in (spec.line_content[0], WAREHOUSE, UNIT))
+        found.append(Movement(item, warehouse, unit, quantity, amount))
+    return found
+
+
+def unsupplied(header: Json) -> bool:
+    flat = flatten(header)
+    return SUPPLIER.lower() in flat and not _text(flat, SUPPLIER)
 
 
 def _text(fields: Json, key: str) -> str:

@@ -10,6 +10,7 @@ import structlog
 from qsyncd.codec import Json
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.errors import Blocked, Unavailable
+from qsyncd.period import Period
 
 log = structlog.get_logger()
 
@@ -24,6 +25,10 @@ def literal(text: str) -> str:
 
 def among(key: str, values: Iterable[str | int]) -> str:
     return f"{key} in ({','.join(literal(v) if isinstance(v, str) else str(v) for v in values)})"
+
+
+def dated_in(days: Period) -> str:
+    return f"FDate >= '{days.first} 00:00:00' and FDate <= '{days.last} 23:59:59'"
 
 
 @dataclass(slots=True)

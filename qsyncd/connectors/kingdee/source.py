@@ -4,13 +4,14 @@ from collections.abc import AsyncIterator, Callable, Sequence
 from functools import partial
 from itertools import batched
 
-from qsyncd.connectors.base import Page, Position, QuietSource, Record
+from qsyncd.connectors.base import Page, Position, QuietSource, Record, Sought
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.metadata import inspect_reading
-from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, literal
+from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, dated_in, literal
 from qsyncd.connectors.kingdee.spec import Read
 from qsyncd.errors import Blocked
+from qsyncd.period import Period, day_of
 
 APPROVED = "FApproveDate"
 # Older bills are in closed periods.
@@ -49,6 +50,16 @@ class KingdeeSource(QuietSource):
             between = f"{APPROVED} >= {first} and {APPROVED} < {last}"
             async for ids in self._ids(lambda: between if self._form.has(APPROVED) else "FID = 0"):
                 yield Page(await self._fetch(ids))
+
+    def reach(self, period: Period) -> Period:
+        return period
+
+    async def read_days(self, days: Period) -> AsyncIterator[list[Record]]:
+        async for ids in self._ids(lambda: dated_in(days)):
+            yield await self._fetch(ids)
+
+    async def look_up(self, documents: Sequence[Sought]) -> list[Record]:
+        return await self.reread([one.key for one in documents])
 
     async def reread(self, keys: Sequence[str]) -> list[Record]:
         records = []
@@ -97,7 +108,7 @@ class KingdeeSource(QuietSource):
                     raise
 
     async def _fetch(self, ids: Sequence[int]) -> list[Record]:
-        header = [*self._header.values(), *self._spec.changed]
+        header = [*self._header.values(), *self._spec.changed, "FDate"]
         bills = await self._form.bills(among("FID", ids), header, list(self._line.values()))
         if unseen := set(ids) - {bill.id for bill in bills}:
             # Either deleted, or without lines. Asking for lines again rules out a bill that has just got some.
@@ -112,4 +123,4 @@ class KingdeeSource(QuietSource):
         raw = {name: bill.header.get(key) for name, key in self._header.items()}
         raw["lines"] = [{name: line.get(key) for name, key in self._line.items()} for line in bill.lines]
         number = str(raw["number"] or f"FID-{bill.id}")
-        return Record(str(bill.id), number, raw, given_number=number)
+        return Record(str(bill.id), number, raw, day_of(bill.header["FDate"]), given_number=number)

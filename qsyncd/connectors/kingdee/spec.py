@@ -82,6 +82,9 @@ class Write(Strict):
     """The first is the material."""
     quantity: Key
     prices: list[Key] = []
+    costs: list[Key] = []
+    """Prices that a reconciliation adds up, but that Kingdee's costing may change."""
+    moves: Literal["in", "out"] = "out"
     check_stock: bool = False
     """For a form that takes stock out."""
     optional: list[Key] = []

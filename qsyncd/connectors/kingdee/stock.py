@@ -7,7 +7,7 @@ import structlog
 
 from qsyncd import clock
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Need, Stock
+from qsyncd.connectors.base import Movement, Need, Stock
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.content import flatten
 from qsyncd.connectors.kingdee.lists import USABLE, matching, usable
@@ -112,6 +112,16 @@ class KingdeeStock:
         rows = await matching(self._conversions, "FUNITCONVERTRATEID", [MATERIAL, *RATIO], MATERIAL, materials)
         ratios = [(row[MATERIAL], *(row[key] for key in RATIO)) for row in rows]
         return {(item, unit, base): to_decimal(up) / to_decimal(down) for item, unit, base, up, down in ratios if down}
+
+
+async def on_hand(kingdee: Kingdee, materials: Sequence[str], warehouses: Sequence[str]) -> list[Movement]:
+    """In base units, with a row for each location, lot and status."""
+    inventory, keys = Form(kingdee, "STK_Inventory", "", [BASE_UNIT]), [MATERIAL, WAREHOUSE, BASE_UNIT, "FBaseQty"]
+    rows = await matching(inventory, "FID", keys, MATERIAL, materials, among(WAREHOUSE, warehouses))
+    return [
+        Movement(row[MATERIAL], row[WAREHOUSE], row.get(BASE_UNIT) or "", to_decimal(row["FBaseQty"] or 0))
+        for row in rows
+    ]
 
 
 def _same_kind(row: Json, line: Json) -> bool:

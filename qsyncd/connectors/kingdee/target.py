@@ -1,19 +1,21 @@
 """Any Kingdee form as a target: Save, Submit and Audit."""
 
-from collections.abc import Sequence
+from collections.abc import AsyncIterator, Sequence
+from itertools import batched
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Stock, Wanted, Written
+from qsyncd.connectors.base import Bill, Books, Difference, Movement, Progress, Refusal, Stock, Wanted, Written
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee import content, replies
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.metadata import describe, empty_but_required, inspect_writing
-from qsyncd.connectors.kingdee.query import Form, Rows, among
+from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, dated_in
 from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.connectors.kingdee.stock import KingdeeStock
 from qsyncd.errors import Blocked
 from qsyncd.language import both
+from qsyncd.period import Period, day_of
 
 STATUSES = {
     "Z": both("draft", "暂存"),
@@ -23,7 +25,7 @@ STATUSES = {
     "C": both("approved", "已审核"),
 }
 REACHED = {"saved": "ADBC", "submitted": "BC", "approved": "C"}
-STATUS_KEYS = ["FBillNo", "FDocumentStatus", "FCancelStatus", "FModifyDate"]
+STATUS_KEYS = ["FBillNo", "FDocumentStatus", "FCancelStatus", "FModifyDate", "FDate"]
 
 
 class KingdeeTarget(Books):
@@ -33,7 +35,10 @@ class KingdeeTarget(Books):
         self.create_limit = self.step_limit = kingdee.settings.batch_size
         self._kingdee = kingdee
         self._spec = spec
-        self._bills = Form(kingdee, spec.form, spec.entry, optional=["FCancelStatus", "FModifyDate"])
+        self._bills = Form(kingdee, spec.form, spec.entry, optional=["FCancelStatus", "FModifyDate", *spec.costs])
+        unsure = [key for key in spec.line_content + spec.prices if key.partition(".")[0] in spec.optional]
+        # A bill of ours that sends such a key needs it. Looking at other people's does not.
+        self._survey = Form(kingdee, spec.form, spec.entry, ["FCancelStatus", "FModifyDate", *spec.costs, *unsure])
         self._stock = KingdeeStock(kingdee, spec)
         self._prompts: Json = {"IgnoreInterationFlag": spec.skip_prompts or spec.allow_negative_stock}
         if spec.allow_negative_stock:
@@ -72,11 +77,8 @@ class KingdeeTarget(Books):
         return content.differences(self._spec, expected, actual)
 
     async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
-        spec = self._spec
         payloads = [payload for one in wanted for payload in one.payloads]
-        lines = [content.flatten(line) for payload in payloads for line in payload[spec.entry]]
-        header = STATUS_KEYS + content.sent(spec.header_content, [content.flatten(p) for p in payloads])
-        line = [spec.quantity, *content.sent(spec.line_content + spec.prices, lines)]
+        header, line = self._keys(payloads, [line for payload in payloads for line in payload[self._spec.entry]])
         bills = await self._bills.bills(_filter(wanted), header, line)
         seen = {str(bill.header["FBillNo"]).casefold() for bill in bills}
         if unseen := [one for one in wanted if one.number.casefold() not in seen]:
@@ -87,6 +89,25 @@ class KingdeeTarget(Books):
                 everything += await self._bills.bills(_filter(wanted), header, line)
                 bills = list({bill.id: bill for bill in everything}.values())
         return [self._bill(bill) for bill in bills]
+
+    async def dated(self, days: Period, header: Json, line: Json) -> AsyncIterator[list[Bill]]:
+        keys = self._keys([header], [line])
+        async for rows in self._survey.pages("FID", [], dated_in(days)):
+            for ids in batched((int(row["FID"]) for row in rows), BILLS_PER_QUERY, strict=False):
+                yield [self._bill(bill) for bill in await self._survey.bills(among("FID", ids), *keys)]
+
+    def _keys(self, headers: Sequence[Json], lines: Sequence[Json]) -> tuple[list[str], list[str]]:
+        """What to read of a bill's header and lines, in order to compare it with these."""
+        spec = self._spec
+        header = content.sent([*spec.header_content, content.DIRECTION], [*map(content.flatten, headers)])
+        line = content.sent(spec.line_content + spec.prices, [*map(content.flatten, lines)])
+        return STATUS_KEYS + header, [spec.quantity, *line, *spec.costs]
+
+    def movements(self, bill: Json, /) -> list[Movement]:
+        return content.movements(self._spec, bill)
+
+    def redated(self, header: Json, day: str) -> Json:
+        return header | {next((key for key in header if key.lower() == "fdate"), "FDate"): day}
 
     def _bill(self, rows: Rows) -> Bill:
         status = str(rows.header["FDocumentStatus"])
@@ -104,6 +125,8 @@ class KingdeeTarget(Books):
             content=rows.header | {self._spec.entry: rows.lines},
             edited=str(rows.header.get("FModifyDate") or ""),
             edited_at=self._kingdee.on_our_clock(rows.header.get("FModifyDate")),
+            day=day_of(rows.header["FDate"]),
+            unsupplied=content.unsupplied(rows.header),
         )
 
     async def create(self, payloads: dict[str, Json]) -> dict[str, Written | Refusal]:

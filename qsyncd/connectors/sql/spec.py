@@ -61,3 +61,10 @@ class Tables(Strict):
     columns: Columns = {}
     line_columns: Columns = {}
     """A field with no declared column is text."""
+    date: Name = "bill_date"
+    number: Name = "bill_no"
+    item: Name = "material"
+    warehouse: Name = "stock"
+    unit: Name = "unit"
+    quantity: Name = "qty"
+    """The columns that a search and a reconciliation go by, where the tables have them."""

@@ -1,73 +1,23 @@
 """A header table and a line table that follow the source."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
-from decimal import Decimal
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
-from qsyncd import codec
-from qsyncd.codec import Json, to_datetime, to_decimal
-from qsyncd.connectors.base import Copy, Mirror, Refusal, Remedy
+from qsyncd.codec import Json, to_decimal
+from qsyncd.connectors.base import Copy, Difference, Mirror, Movement, Refusal, Remedy
+from qsyncd.connectors.content import NO_LINE
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.sql.database import BadData, Database, Row, Session
 from qsyncd.connectors.sql.spec import Tables
+from qsyncd.connectors.sql.table import Table, quoted
 from qsyncd.errors import Blocked
 from qsyncd.language import phrase
-
-TEN_PLACES = Decimal("1e-10")
-
-
-def _integer(value: Any) -> int:
-    if type(value) is not int and to_decimal(value) % 1:
-        raise ValueError(f"{value} is not a whole number")
-    return int(value)
-
-
-def _decimal(value: Any) -> str:
-    number = to_decimal(value)
-    # MySQL would round it without an error.
-    if abs(number) >= 10**18 or number != (exact := number.quantize(TEN_PLACES)):
-        raise ValueError(f"{value} does not fit 18 digits and 10 decimal places")
-    return f"{exact:f}"
-
-
-def _date(value: Any) -> str | None:
-    return moment.date().isoformat() if (moment := to_datetime(value)) else None
-
-
-def _datetime(value: Any) -> str | None:
-    return moment.isoformat(" ", "milliseconds") if (moment := to_datetime(value)) else None
-
-
-def _text(value: Any) -> str:
-    return codec.encode(value).decode() if isinstance(value, dict | list) else str(value)
-
-
-CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    "integer": _integer,
-    "decimal": _decimal,
-    "date": _date,
-    "datetime": _datetime,
-}
-
-
-def _quoted(name: str) -> str:
-    return "`" + name.replace("`", "``").replace("%", "") + "`"
-
-
-@dataclass
-class Table:
-    name: str
-    columns: dict[str, str]
-    converters: list[tuple[str, Callable[[Any], Any]]] = field(init=False)
-
-    def __post_init__(self) -> None:
-        self.converters = [(name, CONVERTERS.get(kind, _text)) for name, kind in self.columns.items()]
-
-    def row(self, fields: Json) -> Row:
-        return [None if (value := fields.get(name)) is None else convert(value) for name, convert in self.converters]
+from qsyncd.period import Period
 
 
 @dataclass(slots=True)
@@ -120,6 +70,67 @@ class SqlTarget(Mirror):
             self._prepared = False
             raise
 
+    async def read(self, keys: Sequence[str]) -> list[Copy]:
+        documents = [self._rows(Copy(key, None, [])) for key in keys]
+        copies: dict[str, Copy] = {}
+        for table, absent in await self._absent_columns() if documents else ():
+            columns = [name for name in table.columns if name not in absent]
+            if (link := "id" if table is self._header else "bill_id") in columns:
+                sql = f"SELECT {', '.join(map(quoted, columns))} FROM {quoted(table.name)} WHERE {link}"
+                for row in await self._select(*self._among(sql, documents)):
+                    fields = dict(zip(columns, row, strict=True))
+                    copy = copies.setdefault(key := str(fields[link]), Copy(key, None, []))
+                    if table is self._header:
+                        copy.header = fields
+                    else:
+                        copy.lines.append(fields)
+        return list(copies.values())
+
+    async def dated(self, days: Period) -> dict[str, str]:
+        spec, mark = self._spec, self._database.placeholder
+        [present] = await self._database.columns([spec.table])
+        if spec.date.lower() not in present:
+            return {}
+        number, day = quoted(spec.number if spec.number.lower() in present else "id"), quoted(spec.date)
+        sql = f"SELECT id, {number} FROM {quoted(spec.table)} WHERE {day} >= {mark} AND {day} < {mark}"
+        rows = await self._select(sql, [str(days.first), str(days.last + timedelta(1))])
+        return {str(key): str(number or key) for key, number in rows}
+
+    async def _select(self, sql: str, values: Row) -> list[Row]:
+        rows: list[Row] = []
+
+        async def select(session: Session) -> None:
+            rows[:] = await session.select(sql, values)
+
+        await self.gate.read(partial(self._database.transact, select))
+        return rows
+
+    def differences(self, expected: Copy, actual: Copy) -> list[Difference]:
+        keys = {"id": expected.key}
+        found = self._header.differences((expected.header or {}) | keys, actual.header or {})
+        ours, theirs = ({str(line.get("id")): line for line in copy.lines} for copy in (expected, actual))
+        for line_id in ours | theirs:
+            line = phrase(t"line {line_id}")
+            if line_id in ours and line_id in theirs:
+                found += self._lines.differences(ours[line_id] | {"bill_id": expected.key}, theirs[line_id], line)
+            else:
+                shown = (
+                    str(one[line_id].get(self._spec.item)) if line_id in one else NO_LINE for one in (ours, theirs)
+                )
+                found.append(Difference(line, *shown))
+        return found
+
+    def items(self, copy: Copy) -> set[str]:
+        return {str(item) for line in copy.lines if (item := line.get(self._spec.item))}
+
+    def movements(self, copy: Copy) -> list[Movement]:
+        spec, found = self._spec, []
+        for line in copy.lines:
+            item, warehouse, unit = (str(line.get(name) or "") for name in (spec.item, spec.warehouse, spec.unit))
+            with suppress(ValueError):
+                found.append(Movement(item, warehouse, unit, to_decimal(line.get(spec.quantity))))
+        return found
+
     def _rows(self, copy: Copy) -> Rows:
         bill_id = self._header.row({"id": copy.key})[0]
         if copy.header is None:
@@ -143,7 +154,7 @@ class SqlTarget(Mirror):
         return {}
 
     async def _write(self, documents: list[Rows], session: Session) -> None:
-        header, lines = _quoted(self._header.name), _quoted(self._lines.name)
+        header, lines = quoted(self._header.name), quoted(self._lines.name)
         await session.execute(*self._among(f"DELETE FROM {lines} WHERE bill_id", documents))
         if gone := [document for document in documents if document.header is None]:
             await session.execute(*self._among(f"DELETE FROM {header} WHERE id", gone))
@@ -156,9 +167,9 @@ class SqlTarget(Mirror):
 
     async def _upsert(self, session: Session, table: Table, rows: list[Row]) -> None:
         # An update in place keeps the columns that users add to the table themselves.
-        names = [_quoted(name) for name in table.columns]
+        names = [quoted(name) for name in table.columns]
         marks = ", ".join([self._database.placeholder] * len(names))
-        insert = f"INSERT INTO {_quoted(table.name)} ({', '.join(names)}) VALUES ({marks})"
+        insert = f"INSERT INTO {quoted(table.name)} ({', '.join(names)}) VALUES ({marks})"
         if rows:
             await session.execute_many(f"{insert} {self._database.on_repeat(names)}", rows)
 
@@ -178,15 +189,15 @@ class SqlTarget(Mirror):
             self._prepared = True
 
     async def _create(self, table: Table, absent: list[str], session: Session) -> None:
-        database, name = self._database, _quoted(table.name)
-        columns = [f"{_quoted(column)} {database.column_type(table.columns[column])}" for column in absent]
+        database, name = self._database, quoted(table.name)
+        columns = [f"{quoted(column)} {database.column_type(table.columns[column])}" for column in absent]
         if len(absent) < len(table.columns):
             for column in columns:
                 await session.execute(f"ALTER TABLE {name} ADD COLUMN {column}")
             return
         await session.execute(f"CREATE TABLE {name} ({', '.join(columns)}, PRIMARY KEY (id)){database.table_options}")
         if table is self._lines:
-            await session.execute(f"CREATE INDEX {_quoted(table.name + '_bill_id')} ON {name} (bill_id)")
+            await session.execute(f"CREATE INDEX {quoted(table.name + '_bill_id')} ON {name} (bill_id)")
 
 
 def _refusal(message: str) -> Refusal:

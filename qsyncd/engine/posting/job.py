@@ -53,6 +53,9 @@ class Job:
     def recorded(self, number: str) -> Part | None:
         return next((part for part in self.document.parts if part.number == number), None)
 
+    def is_linked(self, number: str) -> bool:
+        return number in self.document.repairs.links.values()
+
     def forget(self, part: Part) -> None:
         self.document.parts = [kept for kept in self.document.parts if kept.number != part.number]
 
@@ -71,6 +74,9 @@ class Job:
         # With a lost ledger, the target may hold a document that has since been voided.
         if self.plan.withdrawn and self.plan.number:
             numbers.append(self.plan.number)
+        # A bill under its own number would double the one that it is linked to.
+        if self.plan.number:
+            numbers += [part_number(self.plan.number, position) for position in self.document.repairs.links]
         if (beyond := self.number_beyond) and beyond not in self.others_numbers:
             numbers.append(beyond)
         return list(dict.fromkeys(numbers))
@@ -87,6 +93,7 @@ class Job:
         wanted = []
         for number in self.numbers:
             recorded = self.recorded(number)
-            payloads = [part.payload for part in (self.plan.parts.get(number), recorded) if part]
-            wanted.append(Wanted(number, payloads, recorded.target_id if recorded else None))
+            payloads = [part.payload for part in (self.plan.parts.get(number), recorded) if part and part.payload]
+            near = self.document.day if self.is_linked(number) else None
+            wanted.append(Wanted(number, payloads, recorded.target_id if recorded else None, near))
         return wanted

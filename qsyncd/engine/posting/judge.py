@@ -77,6 +77,10 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
         return Reason("gone", phrase(t"{number} {fate}. {REPOST}"))
     if planned is None:
         return None
+    if job.is_linked(number):
+        return Reason(
+            "no_such_bill", phrase(t"The target has no {number} to link it to. Link it to another, or repost it.")
+        )
     if document.posted:
         return Reason(
             "changed", phrase(t"The source has lines that were not there when it was posted. {AGREE} {REPOST}")
@@ -88,6 +92,8 @@ def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Findi
     if recorded and _removable(recorded, bill):
         return Move(job, Action.REMOVE, recorded, bill)
     cause = job.plan.withdrawn.words if job.plan.withdrawn else phrase("The source has changed.")
+    if job.document.repairs.links and not job.plan.withdrawn and not job.is_linked(number):
+        cause = phrase("It is linked to another bill.")
     return Reason(
         "withdrawn",
         phrase(t"{cause} But {number} is {bill.status} in the target. Delete or void it there, or accept."),

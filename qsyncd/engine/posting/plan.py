@@ -6,9 +6,10 @@ from itertools import count
 
 from qsyncd.connectors.base import Bill, Books
 from qsyncd.connectors.content import NO_LINE
-from qsyncd.documents import Document, Part, Reason, Stage, Standing
+from qsyncd.documents import Document, Part, Reason, Standing
+from qsyncd.engine.drafts import draft_of
 from qsyncd.engine.expressions import Failure
-from qsyncd.engine.lookups import Finder, Lookups, as_record
+from qsyncd.engine.lookups import Finder, as_record
 from qsyncd.engine.posting import stock
 from qsyncd.engine.posting.stock import Shortages
 from qsyncd.engine.strategy import Strategy
@@ -37,7 +38,7 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
     """`short` has the lines that must wait for stock."""
     transform, plan = strategy.transform, Plan()
     try:
-        plan.number = _base_number(document.parts) or transform.number(document.raw)
+        plan.number = _base_number(document) or transform.number(document.raw)
     except Failure as failure:
         plan.faults.append(Reason("expression", str(failure)))
         return plan
@@ -47,8 +48,9 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
     if plan.faults or plan.withdrawn:
         return plan
 
-    recorded = [mapping for part in document.parts if part.stage is Stage.DONE for mapping in part.mappings]
-    draft = transform.draft(document.raw, Lookups(find, recorded))
+    draft = draft_of(document, strategy, find)
+    if day := document.repairs.day:
+        draft.headers = {group: books.redated(header, day) for group, header in draft.headers.items()}
     plan.positions = {line.key: line.position for line in draft.lines}
     draft.line_faults += stock.reasons(short, plan.positions)
     draft.lines = [line for line in draft.lines if line.key not in short]
@@ -61,7 +63,8 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
         plan.withdrawn = NO_LINES
     try:
         for position, lines in _share_out(draft, books, document.parts if split else []).items():
-            part = _part(plan.number, position, lines, draft, books)
+            number = document.repairs.links.get(position) or part_number(plan.number, position)
+            part = _part(number, position, lines, draft, books)
             plan.parts[part.number] = part
     except ValueError as error:
         plan.parts.clear()
@@ -71,20 +74,20 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
 
 def recognise(plan: Plan, planned: Part, bill: Bill, recorded: Sequence[Part], books: Books) -> Part | None:
     """The part that a bill is, if a lost ledger had split the document otherwise than the plan does."""
-    draft, base = plan.splittable, plan.number
-    if not draft or not base or not books.differences(planned.payload, bill.content):
+    draft, number = plan.splittable, planned.number
+    if not draft or not books.differences(planned.payload, bill.content):
         return None
     placed = {key for part in recorded for key in part.lines}
 
     def in_the_bill(line: Line) -> bool:
-        differences = books.differences(_part(base, planned.position, [line], draft, books).payload, bill.content)
+        differences = books.differences(_part(number, planned.position, [line], draft, books).payload, bill.content)
         return all(difference.actual != NO_LINE for difference in differences)
 
     for group in draft.headers:
         if lines := [
             line for line in draft.lines if line.group == group and line.key not in placed and in_the_bill(line)
         ]:
-            part = _part(base, planned.position, lines, draft, books)
+            part = _part(number, planned.position, lines, draft, books)
             if not books.differences(part.payload, bill.content):
                 return part
     return None
@@ -94,9 +97,9 @@ def part_number(base: str, position: int) -> str:
     return base if position == 1 else f"{base}-{position}"
 
 
-def _base_number(parts: Sequence[Part]) -> str | None:
+def _base_number(document: Document) -> str | None:
     """A document keeps the number that it was first sent under."""
-    if not parts:
+    if not (parts := [part for part in document.parts if part.number not in document.repairs.links.values()]):
         return None
     return parts[0].number.removesuffix(f"-{parts[0].position}") if parts[0].position > 1 else parts[0].number
 
@@ -123,8 +126,7 @@ def _share_out(draft: Draft, books: Books, fixed: Sequence[Part]) -> dict[int, l
     return shares | {next(free): pack for pack in sorted(packs, key=lambda pack: order[id(pack[0])])}
 
 
-def _part(base: str, position: int, lines: list[Line], draft: Draft, books: Books) -> Part:
-    number = part_number(base, position)
+def _part(number: str, position: int, lines: list[Line], draft: Draft, books: Books) -> Part:
     payload = books.payload(number, draft.headers[lines[0].group], [line.fields for line in lines])
     used = draft.used | {key: rows for line in lines for key, rows in line.used.items()}
     return Part(position, number, [line.key for line in lines], payload, as_record(used))

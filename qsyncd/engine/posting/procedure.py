@@ -13,6 +13,7 @@ from qsyncd.engine.posting import answers, outcome, stock
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import judge
 from qsyncd.engine.posting.ledger import Sighting, adopt_split_part, note_landing, resolve
+from qsyncd.engine.posting.lookalikes import Strangers
 from qsyncd.engine.posting.plan import Plan, make_plan
 from qsyncd.engine.posting.screening import Screen
 from qsyncd.engine.posting.stock import Shortages, Stockroom, Turn
@@ -33,6 +34,7 @@ class Posting:
         self.store = store
         self.book = Book(strategy.profile.binding.target, books.form)
         self.stockroom = Stockroom(books, split=strategy.recipe.on_bad_line == "split")
+        self.strangers = Strangers(strategy, books, store.outbox, self.book)
         self.screen = Screen(strategy, store, self.book, books.gate.settings.settle)
 
     async def deliver(self, documents: Sequence[Document]) -> None:
@@ -71,7 +73,7 @@ class Batch:
         moves: list[Move] = []
         for job in self._work.open:
             moves += self._decide(job, sighting)
-        moves = await self._within_stock(moves, sighting)
+        moves = await self._within_stock(await self._not_keyed_by_hand(moves), sighting)
         if stop_signal.get().is_set():
             # Bills that are saved are seen through, and no new one is begun.
             for move in moves:
@@ -105,6 +107,19 @@ class Batch:
         if not moves:
             self._work.close(job)
         return moves
+
+    async def _not_keyed_by_hand(self, moves: list[Move]) -> list[Move]:
+        """The moves, less those of documents from history that look like somebody's bill."""
+        suspects: dict[Job, list[Part]] = {}
+        for move in moves:
+            document, repairs = move.job.document, move.job.document.repairs
+            if move.action is Action.CREATE and repairs.from_history and not repairs.distinct and document.day:
+                suspects.setdefault(move.job, []).append(move.part)
+        for job, parts in suspects.items():
+            if reason := await self._posting.strangers.like(parts, job.document.day):
+                outcome.conflict(job.document, [reason], self._retry)
+                self._work.close(job)
+        return self._work.still_open(moves)
 
     async def _within_stock(self, moves: list[Move], sighting: Sighting) -> list[Move]:
         """The moves, less the documents or lines that stock does not cover."""

@@ -3,16 +3,20 @@ ALTER TABLE strategies ADD COLUMN empty_polls INTEGER NOT NULL DEFAULT 0; -- in 
 -- The date that the document bears at the source.
 ALTER TABLE documents ADD COLUMN day TEXT NOT NULL DEFAULT '';
 ALTER TABLE documents ADD COLUMN repairs TEXT;
--- The mapping row that has changed since it was posted with it.
+-- The mapping rows that it was posted with and that have changed since.
 ALTER TABLE documents ADD COLUMN remapped TEXT;
 -- Until the source is read again, China time is the best guess.
 UPDATE documents SET day = date(coalesce(effective_at, received_at), 'unixepoch', '+8 hours');
 
 CREATE INDEX documents_day ON documents (strategy, day);
-CREATE INDEX documents_remapped ON documents (strategy) WHERE remapped IS NOT NULL;
+CREATE INDEX documents_remapped ON documents (id) WHERE remapped IS NOT NULL;
 
 -- The item codes on each document, in hexadecimal so that each is one word.
 CREATE VIRTUAL TABLE item_codes USING fts5 (codes, content = '', contentless_delete = 1, detail = none);
+
+INSERT INTO item_codes (rowid, codes)
+SELECT document_id, group_concat(hex(lower(atom)), ' ') FROM parts, json_tree(CAST(mappings AS TEXT))
+WHERE key IN ('code', 'kingdee', 'item') GROUP BY document_id;
 
 -- Each write to a target. One call can carry many documents.
 CREATE TABLE calls (
