@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, chdir, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 import structlog
@@ -18,12 +19,25 @@ log = structlog.get_logger()
 SOCKET = Path("control.sock")
 LONGEST_LINE = 2**28
 
+progress: ContextVar[Callable[[int, int], None] | None] = ContextVar("progress", default=None)
+"""Tells whoever asked for the operation how much of it is done, and of how much."""
+
 type Handler = Callable[[str, Json], Awaitable[Json]]
+
+
+def note_progress(done: int, total: int) -> None:
+    if tell := progress.get():
+        tell(done, total)
 
 
 @asynccontextmanager
 async def serve(folder: Path, handle: Handler) -> AsyncIterator[None]:
     async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        def relay(done: int, total: int) -> None:
+            if not writer.is_closing():
+                writer.write(codec.encode({"progress": [done, total]}) + b"\n")
+
+        progress.set(relay)
         with suppress(ConnectionError):
             if line := await reader.readline():
                 writer.write(codec.encode(await _outcome(handle, line)) + b"\n")
@@ -69,7 +83,8 @@ async def call(folder: Path, operation: str, arguments: Json) -> Json | None:
             reader, writer = await asyncio.open_unix_connection(sock=channel.dup(), limit=LONGEST_LINE)
             try:
                 writer.write(codec.encode({"operation": operation, "arguments": arguments}) + b"\n")
-                line = await reader.readline()
+                while (line := await reader.readline()).startswith(b'{"progress"') and line.endswith(b"\n"):
+                    note_progress(*codec.decode(line)["progress"])
             finally:
                 writer.close()
         except PermissionError:

@@ -2,19 +2,22 @@
 
 import asyncio
 from collections import defaultdict, deque
-from collections.abc import AsyncIterator, Collection
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Coroutine, Mapping
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import structlog
 
 from qsyncd import wiring
-from qsyncd.config.loader import Config
+from qsyncd.config.loader import Config, load_config
 from qsyncd.connectors.settings import Retry
 from qsyncd.engine.runner import Runner
 from qsyncd.engine.timetable import Timetable
 from qsyncd.errors import StateError
+from qsyncd.language import phrase
 from qsyncd.store import Store, open_store
+from qsyncd.store.runs import Kind
 from qsyncd.wiring import Link
 
 log = structlog.get_logger()
@@ -38,6 +41,8 @@ class Service:
         self.reload_error: str | None = None
         store.mappings.on_change = self.wake
         self._retiring: list[Running] = []
+        self._errands: set[asyncio.Task[None]] = set()
+        self._borrowers: set[asyncio.Future[None]] = set()
         self._closing: set[asyncio.Task[None]] = set()
         # The vendor's minute does not start again when qsyncd does.
         self.recent_calls = defaultdict(deque, {name: deque(map(float, calls)) for name, calls in recent_calls.items()})
@@ -63,16 +68,41 @@ class Service:
         for runner, own in fresh:
             self.running[runner.strategy.name] = Running(runner, own, self._start(runner))
 
-    @asynccontextmanager
-    async def trial(self, config: Config) -> AsyncIterator[dict[str, Link]]:
+    def trial(self, config: Config) -> AbstractAsyncContextManager[dict[str, Link]]:
         """Connections for looking only. They share the quotas, but give up soon and pause no running strategy."""
-        hasty = replace(config, retry=Retry(max_attempts=3, first_delay=min(config.retry.first_delay, 0.5)))
-        links = {name: wiring.connect(name, hasty, self.store, self.recent_calls[name]) for name in config.connections}
+        hasty = Retry(max_attempts=3, first_delay=min(config.retry.first_delay, 0.5))
+        return self._connected(replace(config, retry=hasty))
+
+    @asynccontextmanager
+    async def _connected(self, config: Config) -> AsyncIterator[dict[str, Link]]:
+        links = {name: wiring.connect(name, config, self.store, self.recent_calls[name]) for name in config.connections}
         try:
             yield links
         finally:
             for link in links.values():
                 await link.close()
+
+    @asynccontextmanager
+    async def borrow(self, names: Collection[str]) -> AsyncIterator[tuple[Config, Mapping[str, Link]]]:
+        """These strategies' connections: the running ones, whose limits are then shared, or else new ones."""
+        if self.running.keys() >= set(names):
+            self._borrowers.add(returned := asyncio.get_running_loop().create_future())
+            try:
+                yield self.config, self.links
+            finally:
+                self._borrowers.discard(returned)
+                returned.set_result(None)
+            return
+        # A command that runs no strategy has not read the secrets.
+        config = await asyncio.to_thread(load_config, self.config.path)
+        async with self._connected(config) as links:
+            yield config, links
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """Work that belongs to no strategy. A stop cuts it short."""
+        self._errands.add(errand := asyncio.create_task(work))
+        errand.add_done_callback(self._errands.discard)
+        return errand
 
     def wake(self) -> None:
         """Documents may have become due."""
@@ -94,7 +124,9 @@ class Service:
     async def stop(self, grace: float | None = None) -> None:
         """Let writes in flight finish. Those cut off after `grace` seconds are resolved at the next start."""
         self._retire(list(self.running), {})
-        tasks = [running.task for running in self._retiring]
+        for errand in self._errands:
+            errand.cancel()
+        tasks = [running.task for running in self._retiring] + [*self._errands]
         try:
             if tasks:
                 await asyncio.wait(tasks, timeout=grace)
@@ -131,13 +163,14 @@ class Service:
             self._retiring.append(old := self.running.pop(name))
             old.runner.stop()
         for link in set(self.links.values()) - set(links.values()):
-            closing = asyncio.create_task(_close_after(link, [old.task for old in self._retiring if link in old.links]))
+            users = [*self._borrowers, *(old.task for old in self._retiring if link in old.links)]
+            closing = asyncio.create_task(_close_after(link, users))
             self._closing.add(closing)
             closing.add_done_callback(self._closing.discard)
         self.links = links
 
 
-async def _close_after(link: Link, users: list[asyncio.Task[None]]) -> None:
+async def _close_after(link: Link, users: list[asyncio.Future[None]]) -> None:
     if users:
         await asyncio.wait(users)
     await link.close()
@@ -148,6 +181,9 @@ async def open_service(config: Config) -> AsyncIterator[Service]:
     """Raises Busy if another process has the state."""
     async with open_store(config.state_dir) as store:
         service = Service(store, config, await store.memory.recall("recent calls") or {})
+        for run in await store.runs.unfinished():
+            if run.kind is not Kind.BACKFILL:
+                await store.runs.note_error(run.id, phrase("cut short by a stop"), final=True)
         try:
             yield service
         finally:

@@ -12,19 +12,21 @@ from qsyncd.lifecycle import PATIENCE, Signals, stop
 from qsyncd.service import Service, open_service
 from qsyncd.store.directory import Busy
 
+CALL_VENDORS = ("check", "preview", "backfill", "reconcile", "stock")
+
 
 async def perform(path: Path, operation: str, arguments: Json) -> Json:
-    delivers = operation == "sync"
+    delivers = operation in ("sync", "backfill") and not arguments.get("dry_run")
     config = load_config(path, secrets=delivers)
     deadline = clock.steady() + PATIENCE
     while True:
         try:
             async with open_service(config) as service:
                 if delivers:
-                    return await _sync(service, arguments)
+                    return await _deliver(service, operation, arguments)
                 # Others need not wait for a command that calls the vendors.
                 serving = control.serve(config.state_dir, partial(operations.perform, service))
-                async with serving if operation in ("check", "preview") else nullcontext():
+                async with serving if operation in CALL_VENDORS else nullcontext():
                     return await operations.perform(service, operation, arguments)
         except Busy:
             # The holder is a short command, or a daemon that is just starting or stopping.
@@ -35,9 +37,9 @@ async def perform(path: Path, operation: str, arguments: Json) -> Json:
             await asyncio.sleep(0.05)
 
 
-async def _sync(service: Service, arguments: Json) -> Json:
+async def _deliver(service: Service, operation: str, arguments: Json) -> Json:
     config, signals = service.config, Signals()
-    await service.apply(config, config.to_sync(arguments["names"]))
+    await service.apply(config, config.to_sync(arguments["names"] if operation == "sync" else [arguments["strategy"]]))
 
     async def stop_on_signal() -> None:
         await signals.stop.wait()
@@ -46,7 +48,7 @@ async def _sync(service: Service, arguments: Json) -> Json:
     async with control.serve(config.state_dir, partial(operations.perform, service)):
         stopping = asyncio.create_task(stop_on_signal())
         try:
-            return await operations.perform(service, "sync", arguments)
+            return await operations.perform(service, operation, arguments)
         finally:
             if signals.stop.is_set():
                 await stopping

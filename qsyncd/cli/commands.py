@@ -11,13 +11,14 @@ from typing import Annotated
 import typer
 
 from qsyncd import logs
-from qsyncd.cli import files, setup_views, views
+from qsyncd.cli import files, history, setup_views, views
 from qsyncd.cli.demo_banner import demo_banner
 from qsyncd.cli.invocation import COULD_NOT_RUN, NEEDS_A_PERSON, AsJson, Overwrite, actor, group, invoke, report
 from qsyncd.codec import Json
 from qsyncd.logs import LogFormat
 
 app = group("Moves stock documents between Jushuitan, Wangdiantong, Kingdee and MySQL, exactly once.")
+app.add_typer(history.app)
 
 Chosen = Annotated[list[str] | None, typer.Argument(help="All, if none is named.")]
 

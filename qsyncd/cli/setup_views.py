@@ -44,10 +44,8 @@ def changes(result: Json) -> None:
     if (old := result["posted_with_old_row"])["count"]:
         more = " …" if old["count"] > len(old["numbers"]) else ""
         say(f"{old['count']} bills were posted with the old values: {', '.join(old['numbers'])}{more}", "yellow")
-        say(
-            "They stay as they are. `qsyncd documents list --remapped` lists them. If they are wrong, delete them in the"
-        )
-        say("target, and then run: qsyncd documents repost --remapped")
+        say("They stay as they are, and are listed by: qsyncd documents list --remapped")
+        say("If they are wrong, delete them in the target, and then run: qsyncd documents repost --remapped")
     for note in result["notes"]:
         say(note, "yellow")
 

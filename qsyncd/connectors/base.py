@@ -295,8 +295,8 @@ class Mirror(ABC):
         """Those of the documents that it has any row of."""
 
     @abstractmethod
-    async def dated(self, days: Period) -> dict[str, str]:
-        """By key, the number of each document of these days."""
+    async def dated(self, days: Period) -> dict[str, tuple[str, str]]:
+        """By key, the number and the day of each document of these days."""
 
     @abstractmethod
     def differences(self, expected: Copy, actual: Copy) -> list[Difference]:

@@ -6,15 +6,17 @@ from contextlib import ExitStack, nullcontext, suppress
 from qsyncd import clock
 from qsyncd.connectors.base import Books, Source, Target
 from qsyncd.documents import State
+from qsyncd.engine.backfill import Backfills, require_dependencies
 from qsyncd.engine.drain import ACTIVE, Drain
 from qsyncd.engine.mirroring import Mirroring
 from qsyncd.engine.poll import Poll
 from qsyncd.engine.posting.procedure import Posting
+from qsyncd.engine.reconciliation.nightly import Nightly
 from qsyncd.engine.runner import Prerequisite, Runner
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.timetable import Timetable
-from qsyncd.errors import QsyncError
 from qsyncd.store import Store
+from qsyncd.store.runs import Kind
 
 POLL_HEAD_START = 30
 UNFINISHED = (State.PENDING, State.SENDING)
@@ -23,12 +25,16 @@ UNFINISHED = (State.PENDING, State.SENDING)
 class Pipeline(Runner):
     def __init__(self, strategy: Strategy, source: Source, target: Target, store: Store) -> None:
         super().__init__(strategy, store)
-        self._posts = isinstance(target, Books)
+        self._posts = strategy.posts
         self._delivery = (
             Posting(strategy, target, store) if isinstance(target, Books) else Mirroring(strategy, target, store)
         )
         self._drain = Drain(strategy, self._delivery.deliver, target.gate, store, self._stop, self._note_completion)
-        self._reader = Poll(strategy, source, store, posts=self._posts, on_arrival=self._arrived)
+        self._reader = Poll(strategy, source, store, self._arrived)
+        self._nightly = Nightly(strategy, source, target, store, self._reader, self.wake)
+        self._backfills = Backfills(strategy, source, self._reader, self._drain, target.gate, store)
+        self._backfilling: dict[int, asyncio.Task[None]] = {}
+        self._unattended = False
         self._reminder: asyncio.TimerHandle | None = None
         self._drain_bell = asyncio.Event()
         self._prompted = False
@@ -89,13 +95,33 @@ class Pipeline(Runner):
 
     async def _deliver_all(self, after: Prerequisite) -> None:
         await after()
-        if unmet := await self._store.strategies.incomplete(self.strategy.depends_on):
-            raise QsyncError(f"delivers nothing until {' and '.join(unmet)} has completed a run; sync that first")
+        await require_dependencies(self.strategy, self._store)
         checks = (State.WAITING, State.CONFLICT, State.DELIVERED, State.SKIPPED)
         await self._store.outbox.look_again(self.strategy.name, checks)
         await self._drain.one_pass(waiting_out=ACTIVE)
 
+    def backfill(self, run: int) -> None:
+        """Start it, or go on from where it has got to."""
+
+        async def work() -> None:
+            self._introduce()
+            await self._active.wait()
+            await self._backfills.see_through(run, unattended=self._unattended)
+
+        if earlier := self._backfilling.pop(run, None):
+            earlier.cancel()
+        self._backfilling[run] = self._spawn(work())
+
+    async def _resume_backfills(self) -> None:
+        for run in await self._store.runs.unfinished():
+            if (run.kind, run.strategies) == (Kind.BACKFILL, [self.strategy.name]):
+                self.backfill(run.id)
+
     def _start(self, timetable: Timetable, jobs: ExitStack) -> None:
+        self._unattended = True
+        self._spawn(self._resume_backfills())
+        if self.strategy.reconcile:
+            self._spawn(self._nightly.keep_running(self.strategy.reconcile, self._polled))
         if self.strategy.drain:
             jobs.callback(timetable.add(self.strategy.drain, self.strategy.zone, self._drain_bell.set))
             self._spawn(self._drain_on_schedule(self._drain_bell))

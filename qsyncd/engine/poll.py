@@ -1,6 +1,8 @@
 """Reading a source into the outbox."""
 
+import asyncio
 import hashlib
+import math
 import time
 from collections.abc import Callable, Sequence
 from itertools import batched
@@ -12,6 +14,8 @@ from qsyncd.connectors.base import Page, Position, QuietSource, Record, Source
 from qsyncd.documents import Standing
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.strategy import Strategy
+from qsyncd.errors import Blocked
+from qsyncd.language import phrase
 from qsyncd.store import Store
 from qsyncd.store.inbox import Arrival, Known
 from qsyncd.store.outbox import Book
@@ -27,13 +31,13 @@ FEW_DELETIONS_SHARE = 0.25
 
 class Poll:
     def __init__(
-        self, strategy: Strategy, source: Source, store: Store, *, posts: bool, on_arrival: Callable[[], None]
+        self, strategy: Strategy, source: Source, store: Store, on_arrival: Callable[[], None] = lambda: None
     ) -> None:
-        """`posts` says that the target is a system of record, to which qsyncd's own documents must not echo."""
         self._strategy = strategy
         self._source = source
         self._store = store
-        self._posts = posts
+        self._posts = strategy.posts
+        self._storing = asyncio.Lock()
         self._on_arrival = on_arrival
         self._changed = 0
 
@@ -53,23 +57,46 @@ class Poll:
         log.info("polled", new_or_changed=self._changed, seconds=round(clock.steady() - stored_before, 2))
 
     async def _receive(self, page: Page) -> None:
-        records = {record.key: record for record in page.records}
-        known = await self._store.inbox.known(self._strategy.name, records) if records else {}
-        echoes = await self.echoes([record for key, record in records.items() if key not in known])
-        arrivals = [
-            one
-            for key, record in records.items()
-            if key not in echoes and (one := self.arrival(record, known.get(key)))
-        ]
         position = (page.position.watermark, page.position.cursor) if page.position else None
-        await self._keep(arrivals, position)
+        self._changed += await self.take_in(page.records, math.inf, position=position)
 
-    async def _keep(self, arrivals: Sequence[Arrival], position: tuple[float, codec.Json] | None = None) -> None:
+    async def take_in(
+        self,
+        page: Sequence[Record],
+        read_at: float,
+        *,
+        history: bool = False,
+        position: tuple[float, codec.Json] | None = None,
+    ) -> int:
+        """Store what is new or changed, and return how many of those are eligible.
+
+        What was stored after `read_at` is newer than the page. `history` is eligible whatever `start` says.
+        """
+        name, inbox = self._strategy.name, self._store.inbox
+        records = {record.key: record for record in page}
+        async with self._storing:
+            known = await inbox.known(name, records) if records else {}
+            echoes = await self.echoes([record for key, record in records.items() if key not in known])
+            now = clock.steady()
+            newer = {key for key, one in known.items() if one.admitted and read_at < one.received_at <= now}
+            arrivals = [
+                one
+                for key, record in records.items()
+                if key not in echoes and key not in newer and (one := self.arrival(record, known.get(key), history))
+            ]
+            admitted = await self._keep(arrivals, position)
+        if history and (unchanged := known.keys() - newer - {one.key for one in arrivals}):
+            raws = {key: codec.encode(records[key].raw) for key in unchanged}
+            await inbox.revisit(name, raws, look_again=not self._strategy.posts)
+            self._on_arrival()
+        return admitted
+
+    async def _keep(self, arrivals: Sequence[Arrival], position: tuple[float, codec.Json] | None = None) -> int:
         if arrivals or position:
             await self._store.inbox.receive(self._strategy.name, arrivals, position)
         if admitted := sum(arrival.admitted for arrival in arrivals):
-            self._changed += admitted
             self._on_arrival()
+        return admitted
 
     async def echoes(self, records: Sequence[Record]) -> set[str]:
         """The keys of those that qsyncd itself wrote, by their mark, their number's prefix or the ledger."""
@@ -83,7 +110,7 @@ class Poll:
             if record.ours or record.given_number.startswith(prefixes) or record.given_number.lower() in claims
         }
 
-    def arrival(self, record: Record, known: Known | None) -> Arrival | None:
+    def arrival(self, record: Record, known: Known | None, history: bool = False) -> Arrival | None:
         """What to store for a record, if anything."""
         try:
             verdict = self._strategy.transform.standing(record.raw)
@@ -93,7 +120,9 @@ class Poll:
             return None
         standing, effective_at = verdict or (Standing.IDLE, None)
         effective_at = _first_effect(effective_at, known)
-        admitted = bool(known and known.admitted) or self._admits(standing, effective_at)
+        was_admitted = bool(known and known.admitted)
+        from_history = history and not was_admitted and standing in (Standing.IN_EFFECT, Standing.UNCLEAR)
+        admitted = was_admitted or from_history or self._admits(standing, effective_at)
 
         raw = codec.encode(record.raw)
         digest = hashlib.blake2b(raw, digest_size=16).digest()
@@ -109,6 +138,7 @@ class Poll:
             effective_at,
             admitted,
             record.day,
+            from_history,
         )
 
     def _admits(self, standing: Standing, effective_at: float | None) -> bool:
@@ -127,6 +157,11 @@ class Poll:
             await self._receive(Page(records))
             asked += len(keys)
             absent += sorted(set(keys) - {record.key for record in records})
+        self._changed += await self.note_absence(absent, asked)
+
+    async def note_absence(self, absent: Sequence[str], asked: int) -> int:
+        """The source was asked for so many documents, and did not show these. Returns how many that is news of."""
+        inbox, name, source = self._store.inbox, self._strategy.name, self._source
         vanished = {
             key: known
             for keys in batched(absent, 1000, strict=False)
@@ -134,11 +169,13 @@ class Poll:
             if known.standing is not Standing.DELETED
         }
         if not vanished:
-            return
-        many = len(vanished) > max(FEW_DELETIONS, asked * FEW_DELETIONS_SHARE)
-        believed = not many and await source.confirms_deletion(list(vanished))
+            return 0
+        if (many := implausible(len(vanished), asked)) and not isinstance(source, QuietSource):
+            # No poll would read them again, to take so many conflicts back.
+            raise Blocked(phrase(t"the source no longer shows {len(vanished)} documents; check the permissions there"))
+        believed = not many and isinstance(source, QuietSource) and await source.confirms_deletion(list(vanished))
         standing = Standing.DELETED if believed else Standing.HIDDEN
-        await self._keep(
+        return await self._keep(
             [
                 Arrival(
                     known.id,
@@ -154,6 +191,10 @@ class Poll:
                 if known.standing is not standing
             ]
         )
+
+
+def implausible(deletions: int, among: int) -> bool:
+    return deletions > max(FEW_DELETIONS, among * FEW_DELETIONS_SHARE)
 
 
 def _first_effect(reported: float | None, known: Known | None) -> float | None:

@@ -36,7 +36,7 @@ class Preview:
         self._source = source
         self._target = target
         self._store = store
-        self._poll = Poll(strategy, source, store, posts=isinstance(target, Books), on_arrival=lambda: None)
+        self._poll = Poll(strategy, source, store)
 
     async def documents(self, since: float, most: int, numbers: Sequence[str]) -> list[Document]:
         found: dict[str, tuple[float, Document]] = {}

@@ -42,6 +42,11 @@ class Strategy:
         return self.recipe.fills
 
     @property
+    def posts(self) -> bool:
+        """Its target is a system of record."""
+        return not self.fills and self.recipe.writes != "sql"
+
+    @property
     def connections(self) -> list[str]:
         return [self.source, self.target] if self.target else [self.source]
 

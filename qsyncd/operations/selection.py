@@ -54,6 +54,14 @@ async def by_id(service: Service, ids: Sequence[int]) -> list[Entry]:
     return entries
 
 
+def moving(service: Service, names: Sequence[str]) -> list[str]:
+    """These strategies, or all, less those that fill a mapping table."""
+    config = service.config
+    if chosen := [name for name in config.choose([*names]) if not config.strategies[name].fills]:
+        return chosen
+    raise QsyncError(phrase("choose a strategy that moves documents"))
+
+
 def period_of(first: str, last: str) -> Period:
     period = Period(_day(first), _day(last))
     if period.days < 1:

@@ -1,19 +1,25 @@
-"""Tables as files that Excel and WPS open as they are, with every cell as text."""
+"""Tables as files that Excel and WPS open as they are, with every code as text."""
 
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from qsyncd.operations.cells import FORMULA_LIKE
+
+SAMPLE = 100
+WIDEST = 100
+
+type Cell = str | int | Decimal
 
 
 @dataclass(frozen=True)
 class Table:
     columns: list[str]
-    rows: Sequence[Mapping[str, str]]
+    rows: Sequence[Mapping[str, Cell]]
 
-    def grid(self) -> Iterator[list[str]]:
+    def grid(self) -> Iterator[Sequence[Cell]]:
         yield self.columns
         for row in self.rows:
             yield [row.get(column, "") for column in self.columns]
@@ -22,7 +28,8 @@ class Table:
 def as_csv(table: Table) -> bytes:
     text = io.StringIO()
     csv.writer(text).writerows(
-        [f"'{cell}" if FORMULA_LIKE.match(cell) else cell for cell in row] for row in table.grid()
+        [f"'{cell}" if isinstance(cell, str) and FORMULA_LIKE.match(cell) else cell for cell in row]
+        for row in table.grid()
     )
     # Without the byte order mark, Excel takes UTF-8 for GBK.
     return text.getvalue().encode("utf-8-sig")
@@ -43,11 +50,14 @@ def as_workbook(tables: Mapping[str, Table]) -> bytes:
         for index, cell in enumerate(cells, 1):
             # As text, so that a code that is typed in keeps its zeros.
             column = sheet.column_dimensions[get_column_letter(index)]
-            column.width, column.number_format, cell.number_format = 20, "@", "@"
+            values = [row.get(table.columns[index - 1], "") for row in table.rows[:SAMPLE]]
+            column.width = min(max(20, *(len(str(value).encode()) for value in ["", *values])), WIDEST)
+            if all(isinstance(row.get(table.columns[index - 1], ""), str) for row in table.rows):
+                column.number_format = cell.number_format = "@"
         for row in table.grid():
             for cell, value in zip(cells, row, strict=True):
-                cell.value = ILLEGAL_CHARACTERS_RE.sub("", value) or None
-                cell.data_type = "s" if value else "n"
+                cell.value = ILLEGAL_CHARACTERS_RE.sub("", value) or None if isinstance(value, str) else value
+                cell.data_type = "s" if isinstance(cell.value, str) else "n"
             sheet.append(cells)
     book.save(stream)
     return stream.getvalue()

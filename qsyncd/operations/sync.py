@@ -7,17 +7,19 @@ from qsyncd.codec import Json
 from qsyncd.documents import State
 from qsyncd.engine.trouble import explain
 from qsyncd.errors import Paused, QsyncError, Stopping
+from qsyncd.language import phrase
 from qsyncd.operations.status import status
 from qsyncd.service import Service
 
-STOPPED = "stopped before it had finished; nothing is lost, so run it again"
+STOPPED = phrase("stopped before it had finished; nothing is lost, so run it again")
+NOT_RUNNING = "another qsyncd is using this state and is not running these strategies; wait for it to end"
 
 
 async def sync(service: Service, names: list[str]) -> Json:
     """The status afterwards. A strategy that could not finish has an `error`."""
     names = service.config.to_sync(names)
     if not service.running.keys() >= set(names):
-        raise QsyncError("another qsyncd is using this state and is not running these strategies; wait for it to end")
+        raise QsyncError(NOT_RUNNING)
     runners = {name: service.running[name].runner for name in names}
     errors: dict[str, str] = {}
 

@@ -15,6 +15,7 @@ from qsyncd.store.mappings import Mappings
 from qsyncd.store.memory import Memory
 from qsyncd.store.outbox import Outbox
 from qsyncd.store.pauses import Pauses
+from qsyncd.store.runs import Runs
 from qsyncd.store.strategies import Strategies
 from qsyncd.store.tallies import Tallies
 
@@ -30,6 +31,7 @@ class Store:
         self.desk = Desk(database)
         self.pauses = Pauses(database)
         self.tallies = Tallies(database)
+        self.runs = Runs(database)
         self.journal = Journal(database)
         self.trusted_since = clock.steady()
         """Every write made since then is in the ledger."""

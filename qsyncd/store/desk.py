@@ -8,6 +8,7 @@ import msgspec
 from qsyncd import codec
 from qsyncd.codec import Json
 from qsyncd.documents import Document, Gap, Reason, Repairs, Standing, State, rank_gaps
+from qsyncd.period import Period
 from qsyncd.store import history, item_codes
 from qsyncd.store.database import EACH, Database, as_json
 from qsyncd.store.outbox import document_from, part_from, read_reasons, read_repairs
@@ -71,6 +72,13 @@ class Desk:
     async def counts(self, strategy: str) -> dict[str, int]:
         rows = await self._database.read("SELECT state, documents FROM counts WHERE strategy = ?", [strategy])
         return {row[0]: row[1] for row in rows}
+
+    async def counts_in(self, strategy: str, period: Period) -> dict[str, int]:
+        sql = """SELECT state, count(*) FROM documents INDEXED BY documents_day
+        WHERE strategy = ? AND day BETWEEN ? AND ? GROUP BY state"""
+        return {
+            row[0]: row[1] for row in await self._database.read(sql, [strategy, str(period.first), str(period.last)])
+        }
 
     async def newest(self, strategies: Sequence[str], states: Sequence[State], most: int) -> list[Entry]:
         return await self.find(Filter(strategies, states), most)

@@ -101,19 +101,26 @@ class Inbox:
                     [position[0], as_json(position[1]), strategy],
                 )
 
-    async def revisit(self, strategy: str, records: Mapping[str, bytes], *, look_again: bool) -> None:
-        """Put back any of these unchanged records, by key, that were pruned. Workers can then `look_again`."""
+    async def revisit(self, strategy: str, records: Mapping[str, bytes], *, look_again: bool) -> int:
+        """Put back any of these unchanged records, by key, that were pruned. Returns how many were made due."""
         async with self._database.transaction() as session:
             await session.many(
                 "INSERT OR IGNORE INTO records SELECT id, ? FROM documents WHERE strategy = ? AND key = ?",
                 [(raw, strategy, key) for key, raw in records.items() if raw],
             )
-            if look_again:
-                await session.all(
-                    f"""UPDATE documents SET due = 0 WHERE strategy = ? AND key IN {EACH}
-                    AND +state IN ('delivered', 'skipped') AND NOT set_aside""",
-                    [strategy, as_json(list(records))],
-                )
+            due = await session.all(
+                f"""UPDATE documents SET due = 0
+                WHERE strategy = ? AND key IN {EACH} AND +state IN ('delivered', 'skipped') AND NOT set_aside
+                RETURNING id""",
+                [strategy, as_json(list(records) if look_again else [])],
+            )
+        return len(due)
+
+    async def oldest_day(self, strategy: str, since: str) -> str | None:
+        """Of the eligible documents that are dated on or after that day."""
+        sql = """SELECT day FROM documents INDEXED BY documents_day
+        WHERE strategy = ? AND day >= ? AND state != 'ignored' ORDER BY day LIMIT 1"""
+        return next((day for (day,) in await self._database.read(sql, [strategy, since])), None)
 
     async def dated(self, strategy: str, day: str, before: float) -> list[tuple[str, str]]:
         """The key and number of each eligible document of that day that has not changed since `before`."""

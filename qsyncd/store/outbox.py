@@ -63,10 +63,11 @@ class Outbox:
         )
         return await self._with_parts(rows)
 
-    async def by_key(self, strategy: str, keys: Iterable[str]) -> dict[str, Document]:
-        """To look at, without their records."""
+    async def by_key(self, strategy: str, keys: Iterable[str], *, with_records: bool = False) -> dict[str, Document]:
+        """To look at."""
+        raw = "(SELECT raw FROM records WHERE document_id = id)" if with_records else "NULL"
         rows = await self._database.read(
-            f"SELECT *, NULL AS raw FROM documents WHERE strategy = ? AND key IN {EACH}",
+            f"SELECT *, {raw} AS raw FROM documents WHERE strategy = ? AND key IN {EACH}",
             [strategy, as_json(list(keys))],
         )
         return {document.key: document for document in await self._with_parts(rows)}

@@ -86,15 +86,15 @@ class SqlTarget(Mirror):
                         copy.lines.append(fields)
         return list(copies.values())
 
-    async def dated(self, days: Period) -> dict[str, str]:
+    async def dated(self, days: Period) -> dict[str, tuple[str, str]]:
         spec, mark = self._spec, self._database.placeholder
         [present] = await self._database.columns([spec.table])
         if spec.date.lower() not in present:
             return {}
         number, day = quoted(spec.number if spec.number.lower() in present else "id"), quoted(spec.date)
-        sql = f"SELECT id, {number} FROM {quoted(spec.table)} WHERE {day} >= {mark} AND {day} < {mark}"
+        sql = f"SELECT id, {number}, {day} FROM {quoted(spec.table)} WHERE {day} >= {mark} AND {day} < {mark}"
         rows = await self._select(sql, [str(days.first), str(days.last + timedelta(1))])
-        return {str(key): str(number or key) for key, number in rows}
+        return {str(key): (str(number or key), str(day)[:10]) for key, number, day in rows}
 
     async def _select(self, sql: str, values: Row) -> list[Row]:
         rows: list[Row] = []

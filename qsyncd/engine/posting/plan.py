@@ -34,7 +34,9 @@ class Plan:
     """The lines, if it depends on when they became good how they are shared among parts."""
 
 
-def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder, short: Shortages) -> Plan:
+def make_plan(
+    document: Document, strategy: Strategy, books: Books, find: Finder, short: Shortages, *, split: bool = False
+) -> Plan:
     """`short` has the lines that must wait for stock."""
     transform, plan = strategy.transform, Plan()
     try:
@@ -54,7 +56,7 @@ def make_plan(document: Document, strategy: Strategy, books: Books, find: Finder
     plan.positions = {line.key: line.position for line in draft.lines}
     draft.line_faults += stock.reasons(short, plan.positions)
     draft.lines = [line for line in draft.lines if line.key not in short]
-    split = strategy.recipe.on_bad_line == "split"
+    split = split or strategy.recipe.on_bad_line == "split"
     plan.faults, plan.warnings = draft.faults, draft.warnings
     if draft.header_faults or (draft.line_faults and not split):
         return plan

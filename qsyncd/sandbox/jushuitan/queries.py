@@ -28,6 +28,7 @@ _FILTERS: dict[str, Shape] = {
 _OTHER: dict[str, Shape] = _CURSOR | _FILTERS | {"types": [str], "io_ids": [(int, str)], "wms_co_id": int}
 _PURCHASE_RETURN: dict[str, Shape] = _PAGING | _FILTERS | {"io_ids": [str]}
 _STATUSES = ("WaitConfirm", "Confirming", "OuterConfirming", "Confirmed", "Cancelled", "Delete")
+_STOCK = {1: "qty", 2: "return_qty", 3: "in_qty", 4: "defective_qty"} | {5 + n: f"customize_qty_{n}" for n in (1, 2, 3)}
 _SECOND = timedelta(seconds=1)
 
 
@@ -156,3 +157,18 @@ def query_suppliers(merchant: Merchant, biz: Json) -> Json:
         if one in merchant.suppliers
     ]
     return {"data": {"datas": suppliers, "has_next": False}}
+
+
+def query_stock(merchant: Merchant, biz: Json) -> Json:
+    """By SKU only. Without a site, the totals over all."""
+    check_shape(biz, _PAGING | {"sku_ids": str, "wms_co_id": int})
+    check_size("sku_ids", skus := biz.get("sku_ids", "").split(","), 100)
+    check_that("page_size", 0 < biz.get("page_size", 0) <= 100)
+    sites = [biz["wms_co_id"]] if biz.get("wms_co_id") else merchant.sites
+    rows = [
+        {"sku_id": sku}
+        | {field: sum(merchant.stock[sku, site, category] for site in sites) for category, field in _STOCK.items()}
+        for sku in skus
+        if sku in merchant.skus
+    ]
+    return {"data": {"inventorys": rows[: biz["page_size"]], "has_next": len(rows) > biz["page_size"]}}

@@ -8,7 +8,14 @@ from aiohttp import web
 from qsyncd.sandbox.clock import Clock, system_clock
 from qsyncd.sandbox.jushuitan.behaviour import Behaviour, Limits
 from qsyncd.sandbox.jushuitan.documents import Merchant
-from qsyncd.sandbox.jushuitan.queries import HTTP_400, query_other, query_purchase_returns, query_sites, query_suppliers
+from qsyncd.sandbox.jushuitan.queries import (
+    HTTP_400,
+    query_other,
+    query_purchase_returns,
+    query_sites,
+    query_stock,
+    query_suppliers,
+)
 from qsyncd.sandbox.jushuitan.schema import check_that, require
 from qsyncd.sandbox.jushuitan.tokens import Tokens, token_expired
 from qsyncd.sandbox.jushuitan.uploads import change_status, upload
@@ -23,6 +30,7 @@ _OPERATIONS = {
     "/open/purchaseout/query": "purchase_return_query",
     "/open/wms/partner/query": "site_query",
     "/open/supplier/query": "supplier_query",
+    "/open/inventory/query": "stock_query",
     "/open/jushuitan/otherinout/upload": "upload",
     "/open/jushuitan/otherinout/cancel": "cancel",
 }
@@ -31,6 +39,7 @@ _BUSINESS = {
     "purchase_return_query": query_purchase_returns,
     "site_query": query_sites,
     "supplier_query": query_suppliers,
+    "stock_query": query_stock,
     "upload": upload,
     "cancel": change_status,
 }

@@ -90,3 +90,5 @@ CREATE TABLE runs (
     summary     TEXT NOT NULL DEFAULT '{}',
     report      BLOB -- compressed
 ) STRICT;
+
+CREATE INDEX runs_unfinished ON runs (id) WHERE finished_at IS NULL;

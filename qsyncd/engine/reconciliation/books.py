@@ -1,0 +1,158 @@
+"""Documents beside the bills in a system of record."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from qsyncd.connectors.base import MOST_DAYS, Bill, Books, Movement, Progress, Wanted
+from qsyncd.connectors.content import describe
+from qsyncd.documents import Document, Reason, Standing, State, summarize
+from qsyncd.engine.posting.job import Job
+from qsyncd.engine.posting.judge import judge
+from qsyncd.engine.posting.ledger import Sighting
+from qsyncd.engine.posting.lookalikes import Strangers, likeness
+from qsyncd.engine.posting.plan import make_plan
+from qsyncd.engine.reconciliation.report import Examined, Kind, Mismatch, Report
+from qsyncd.engine.strategy import Strategy
+from qsyncd.engine.walk import OnStep
+from qsyncd.language import joined, phrase
+from qsyncd.period import Period
+from qsyncd.store import Store
+from qsyncd.store.outbox import Book
+
+NO_SOURCE = phrase("It bears qsyncd's mark, but the source has no such document. Delete it, unless it is meant.")
+
+
+@dataclass(slots=True)
+class Stranger:
+    number: str
+    day: str
+    status: str
+    marked: bool
+    faults: list[Mismatch]
+    movements: list[Movement]
+
+
+class BooksAudit:
+    """It judges a document as delivery does, so the two cannot disagree."""
+
+    batch_size = 100
+
+    def __init__(self, strategy: Strategy, books: Books, store: Store) -> None:
+        self._strategy = strategy
+        self._books = books
+        self._find = store.mappings.find
+        self._survey = Strangers(strategy, books, store.outbox, Book(strategy.profile.binding.target, books.form))
+        self._seen: set[str] = set()
+        self._posted: dict[int, tuple[str, str]] = {}
+        """By the hash of a bill's day and likeness, its document's number and its own."""
+        self._strangers: dict[int, list[Stranger]] = defaultdict(list)
+
+    async def examine(self, documents: Sequence[Document]) -> list[Examined]:
+        jobs = [Job(one, make_plan(one, self._strategy, self._books, self._find, {})) for one in documents]
+        wanted = [job.wanted() or [Wanted(number, []) for number in filter(None, [job.plan.number])] for job in jobs]
+        asked = [one for some in wanted for one in some]
+        bills = await self._books.find(asked) if asked else []
+        self._seen.update(bill.id for bill in bills)
+        sighting = Sighting.of(bills, 0)
+        return [
+            self._examine(job, [one.number for one in own], sighting) for job, own in zip(jobs, wanted, strict=True)
+        ]
+
+    def _examine(self, job: Job, numbers: list[str], sighting: Sighting) -> Examined:
+        document, plan, books = job.document, job.plan, self._books
+        examined, conflicts = Examined(document), []
+        examined.expected = [one for part in plan.parts.values() for one in books.movements(part.payload)]
+        for part in document.parts:
+            part.unsure_since = None
+        for number in numbers:
+            live = sighting.live(number, job.recorded(number))
+            finding = judge(job, number, sighting, books)
+            conflicts += [finding] if isinstance(finding, Reason) else []
+            examined.mismatches += self._mismatches(job, number, live, finding if isinstance(finding, Reason) else None)
+            for bill in live:
+                examined.actual.setdefault(bill.number, []).extend(movements := books.movements(bill.content))
+                if not document.repairs.distinct:
+                    self._posted[hash((bill.day, likeness(movements)))] = document.number, bill.number
+        if plan.faults and (plan.parts or not examined.actual):
+            examined.mismatches.append(Mismatch(Kind.MISSING, plan.number or "", summarize(plan.faults)))
+        # Some conflicts, such as a look-alike, are not the judge's to find.
+        same = not conflicts or document.accepts(conflicts + plan.faults)
+        examined.accepted = same and bool(document.accepted) and document.state is State.DELIVERED
+        return examined
+
+    def _mismatches(self, job: Job, number: str, live: list[Bill], conflict: Reason | None) -> Iterator[Mismatch]:
+        plan, words = job.plan, conflict.words if conflict else ""
+        planned = plan.parts.get(number)
+        if len(live) > 1:
+            yield Mismatch(Kind.DUPLICATE, number, words)
+        elif not live:
+            if planned:
+                grown = conflict and conflict.code == "changed"
+                detail = words or phrase(t"{number} is not in the target.")
+                yield Mismatch(Kind.DIFFERENT_CONTENT if grown else Kind.MISSING, number, detail)
+        elif plan.withdrawn:
+            kind = Kind.TARGET_ONLY if job.document.standing is Standing.DELETED else Kind.VOIDED_AT_SOURCE
+            yield Mismatch(kind, number, words or plan.withdrawn.words)
+        elif plan.faults and not planned:
+            detail = phrase(t"{number} cannot be compared with the source. {summarize(plan.faults)}")
+            yield Mismatch(Kind.DIFFERENT_CONTENT, number, detail)
+        elif not planned:
+            yield Mismatch(Kind.DIFFERENT_CONTENT, number, words or phrase("The source has changed."))
+        else:
+            differences = self._books.differences(planned.payload, live[0].content)
+            # An empty supplier is itself one of them.
+            if len(differences) > live[0].unsupplied:
+                yield Mismatch(Kind.DIFFERENT_CONTENT, number, words or describe(differences))
+            yield from _faults(live[0])
+
+    async def survey(self, period: Period, on_step: OnStep) -> None:
+        """Once every document has been examined: read the period's other bills."""
+        for done in range(0, period.days, MOST_DAYS):
+            for bill in await self._survey.of(days := period.part(done, MOST_DAYS)):
+                if bill.id not in self._seen:
+                    marked, movements = self._survey.is_marked(bill), self._books.movements(bill.content)
+                    stranger = Stranger(bill.number, bill.day, bill.status, marked, [*_faults(bill)], movements)
+                    self._strangers[hash((bill.day, likeness(movements)))].append(stranger)
+            await on_step(done + days.days, period.days)
+
+    def keyed_by_hand(self, examined: Examined) -> bool:
+        """For a document that has no bill of its own, takes a look-alike as its bill."""
+        alike = self._strangers.get(hash((examined.document.day, likeness(examined.expected))), [])
+        if not (stranger := next((one for one in alike if not one.marked), None)):
+            return False
+        alike.remove(stranger)
+        examined.actual[stranger.number] = stranger.movements
+        if examined.document.state is State.IGNORED:
+            examined.mismatches = stranger.faults
+        else:
+            hint = phrase(t"{stranger.number} has the same date, warehouse and lines. If it is this one, link the two.")
+            examined.mismatches = [
+                Mismatch(one.kind, one.target_number, joined([one.detail, hint])) for one in examined.mismatches
+            ]
+        return True
+
+    async def report_the_rest(self, report: Report, *, mend: bool) -> None:
+        """Nothing is mended: only a person may take a bill out of the books."""
+        for alike, strangers in self._strangers.items():
+            for one in strangers:
+                if one.marked:
+                    report.differ(one.number, one.day, Mismatch(Kind.TARGET_ONLY, one.number, NO_SOURCE))
+                elif posted := self._posted.get(alike):
+                    detail = phrase(
+                        t"{one.number} has the same date, warehouse and lines as {posted[1]}. "
+                        t"Delete it if it was keyed for the same document. If not, accept {posted[0]}."
+                    )
+                    report.differ(posted[0], one.day, Mismatch(Kind.DUPLICATE, one.number, detail))
+                else:
+                    report.add("other_bills", one.number, one.day, one.status)
+                    report.book("other", one.movements)
+                    continue
+                report.book("target", one.movements)
+
+
+def _faults(bill: Bill) -> Iterator[Mismatch]:
+    if bill.unsupplied:
+        yield Mismatch(Kind.EMPTY_SUPPLIER, bill.number, phrase(t"{bill.number} has no supplier. Fill it in."))
+    if bill.progress is not Progress.FINAL:
+        yield Mismatch(Kind.NOT_APPROVED, bill.number, phrase(t"{bill.number} is {bill.status} in the target."))

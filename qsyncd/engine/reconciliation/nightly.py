@@ -1,0 +1,111 @@
+"""The reconciliation that the daemon runs by itself, and that mends what it can."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, timedelta
+
+import structlog
+
+from qsyncd import clock
+from qsyncd.codec import Json
+from qsyncd.connectors.base import Position, Source, Target
+from qsyncd.connectors.gate import background
+from qsyncd.engine.poll import Poll
+from qsyncd.engine.reconciliation.procedure import Reconciliation
+from qsyncd.engine.schedule import Schedule
+from qsyncd.engine.strategy import Strategy
+from qsyncd.engine.trouble import explain
+from qsyncd.errors import QsyncError, StateError, Stopping
+from qsyncd.period import Period, day_at
+from qsyncd.store import Store
+from qsyncd.store.runs import Abandoned, Kind
+
+log = structlog.get_logger()
+
+DAY = 86400
+LOOK_EVERY = 60
+LONGEST_WAIT = 6 * 3600
+MOST_EXAMPLES = 20
+
+
+class Nightly:
+    def __init__(
+        self, strategy: Strategy, source: Source, target: Target, store: Store, poll: Poll, wake: Callable[[], None]
+    ) -> None:
+        self._strategy = strategy
+        self._source = source
+        self._target = target
+        self._store = store
+        self._poll = poll
+        self._wake = wake
+        self._key = f"reconciled {strategy.name}"
+
+    async def keep_running(self, schedule: Schedule, polled: asyncio.Event) -> None:
+        """It runs after a poll, so what it finds is what polling does not."""
+        background.set(True)
+        await polled.wait()
+        failures = 0
+        while True:
+            rest: float = LOOK_EVERY
+            with suppress(StateError, Stopping):
+                last = await self._store.memory.recall(self._key) or {}
+                if not (rest := await self._due_in(schedule, float(last.get("whole_at") or 0))):
+                    rest = LOOK_EVERY
+                    failures = 0 if await self._run(last) else failures + 1
+                    rest = failures and self._strategy.retry.delay(failures, LONGEST_WAIT)
+            await asyncio.sleep(rest)
+
+    async def _due_in(self, schedule: Schedule, last: float) -> float:
+        """At once if it has never run, has missed its time, or ran at a time that the clock was set back from."""
+        name, now = self._strategy.name, time.time()
+        if self._store.pauses.of(name) or not (await self._store.strategies.progress(name)).polled_at:
+            return min(max(self._strategy.retry.first_delay, 1), LOOK_EVERY)
+        return 0 if last > now else min(max(schedule.after(last, self._strategy.zone).timestamp() - now, 0), LOOK_EVERY)
+
+    async def _run(self, last: Json) -> bool:
+        strategy, runs, began = self._strategy, self._store.runs, time.time()
+        since = min(float(last.get("whole_at") or began), began) - DAY
+        period = await self._period(since, began)
+        outcome: Json = {"at": began, "whole_at": began, "first": str(period.first), "last": str(period.last)}
+        outcome |= {"error": None, "count": 0, "kinds": {}, "examples": []}
+        run = await runs.begin(Kind.RECONCILE, [strategy.name], period, "qsyncd")
+        try:
+            outcome |= await self._reconcile(run.id, period, since if last.get("whole_at") else None)
+        except Abandoned:
+            outcome = last | {"whole_at": began}
+        except Stopping:
+            raise
+        except Exception as error:
+            outcome |= {"error": explain(error), "whole_at": last.get("whole_at")}
+            log.error("reconcile failed", reason=explain(error), exc_info=not isinstance(error, QsyncError) and error)
+            await runs.note_error(run.id, explain(error), final=True)
+        finally:
+            self._wake()
+        await self._store.memory.remember(self._key, {"run": run.id} | outcome)
+        return bool(outcome["whole_at"] == began)
+
+    async def _period(self, since: float, now: float) -> Period:
+        """Last month and this one, and further back if nights were missed. Nothing from before the strategy began."""
+        strategy, today = self._strategy, day_at(now, self._strategy.zone)
+        first = min((today.replace(day=1) - timedelta(1)).replace(day=1), day_at(since, strategy.zone))
+        oldest = await self._store.inbox.oldest_day(strategy.name, str(first))
+        begun = min(day_at(strategy.profile.start, strategy.zone), date.fromisoformat(oldest) if oldest else today)
+        return Period(max(first, min(begun, today)), today)
+
+    async def _reconcile(self, run: int, period: Period, since: float | None) -> Json:
+        strategy, runs, missed = self._strategy, self._store.runs, 0
+        if since is not None:
+            # By time of change as well, for a document that is dated before the period.
+            read_at, start = clock.steady(), strategy.profile.start
+            async for page in self._source.read(Position(max(since, start), start=start)):
+                missed += await self._poll.take_in(page.records, read_at)
+                read_at = clock.steady()
+        work = Reconciliation(strategy, self._source, self._target, self._store, self._poll)
+        await work.run(period, lambda done, total: runs.advance(run, done, total))
+        summary, sections = work.report.summary | {"mended": work.mended + missed}, work.report.sections()
+        differences = sections.get("differences", [])
+        await runs.finish(run, {strategy.name: summary}, {"differences": differences, "days": sections["days"]})
+        log.info("reconciled", **{name: summary[name] for name in ("documents", "mended", "differences")})
+        return {"count": len(differences), "kinds": summary["kinds"], "examples": differences[:MOST_EXAMPLES]}
