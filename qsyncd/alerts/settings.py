@@ -14,7 +14,6 @@ from pydantic import (
     NonNegativeInt,
     PlainValidator,
     PositiveFloat,
-    PositiveInt,
     SecretStr,
     ValidationInfo,
     model_validator,
@@ -70,9 +69,8 @@ class Thresholds(Strict):
 
 
 class Rules(Thresholds):
-    """The [alert_rules] table: every strategy's defaults, and the thresholds that belong to none."""
+    """The [alert_rules] table: every strategy's defaults, and the threshold that belongs to none."""
 
-    connection_failures: PositiveInt = 2
     token_days: NonNegativeFloat = 7
 
 

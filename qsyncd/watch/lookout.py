@@ -20,6 +20,7 @@ from qsyncd.store.signs import Signs
 from qsyncd.watch import document_rules, site_rules
 from qsyncd.watch.chores import Chores
 from qsyncd.watch.polling_rules import PollingRules
+from qsyncd.watch.second_opinion import SecondOpinions
 
 log = structlog.get_logger()
 
@@ -41,6 +42,7 @@ class Lookout:
         self._chores = chores
         self._signs = Signs(service.store.database)
         self._polling = PollingRules(service, self._signs)
+        self._opinions = SecondOpinions(service)
         self._couriers: dict[str, Courier] = {}
         self._counts: dict[tuple[str, str], int] = {}
         self._gathering_since: float | None = None
@@ -76,7 +78,7 @@ class Lookout:
             await asyncio.gather(*(courier.flush() for courier in self._couriers.values()))
 
     async def close(self) -> None:
-        await asyncio.gather(*(courier.close(GRACE) for courier in self._couriers.values()))
+        await asyncio.gather(self._opinions.close(), *(courier.close(GRACE) for courier in self._couriers.values()))
         await self._logbook.save()
 
     def _findings(self) -> Iterator[tuple[Topic, Finding]]:
@@ -86,7 +88,7 @@ class Lookout:
             if (counts := self._signs.counts()) != self._counts:
                 self._counts, self._moved_at = counts, clock.steady()
         for rules in (
-            site_rules.findings(service, self._chores, self._couriers),
+            site_rules.findings(service, self._chores, self._couriers, self._opinions),
             document_rules.findings(service, self._signs, self._counts, self._logbook),
             self._polling.findings(),
         ):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from functools import lru_cache
-from statistics import median_high
+from statistics import median
 
 from qsyncd.alerts.concerns import Concern, Finding, Topic, Verdict
 from qsyncd.alerts.settings import Rule, Thresholds
@@ -108,4 +108,4 @@ class PollingRules:
         day_off = WEEK in days and not days[WEEK].fruitful
         if day_off or len(busy) < max(FEWEST_DAYS, len(days) * USUALLY):
             return False
-        return empty > 2 * median_high(hour.longest_empty for hour in busy)
+        return empty > 2 * median(hour.longest_empty for hour in busy)

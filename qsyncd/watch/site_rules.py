@@ -10,16 +10,20 @@ from qsyncd.alerts.settings import Rule, Rules
 from qsyncd.connectors.gate import Gate
 from qsyncd.errors import Condition
 from qsyncd.language import phrase
+from qsyncd.operations.status import FAILURES_UNTIL_DOWN
 from qsyncd.service import Service
 from qsyncd.watch.chores import DAY, Chores
+from qsyncd.watch.second_opinion import SecondOpinions
 from qsyncd.wiring import Link
 
 
-def findings(service: Service, chores: Chores, couriers: Mapping[str, Courier]) -> Iterator[tuple[Topic, Finding]]:
+def findings(
+    service: Service, chores: Chores, couriers: Mapping[str, Courier], opinions: SecondOpinions
+) -> Iterator[tuple[Topic, Finding]]:
     limits = service.config.alert_rules
     yield Topic(Rule.STATE), _state(service.store.database.fault)
     for name, link in service.links.items():
-        yield Topic(Rule.CONNECTION, name), _connection(link.gate, limits)
+        yield Topic(Rule.CONNECTION, name), _connection(link.gate, opinions)
         yield Topic(Rule.TOKEN, name), _token(link, limits)
     yield Topic(Rule.RELOAD), _reload(service.reload_error)
     yield Topic(Rule.BACKUP), _backup(chores)
@@ -27,13 +31,13 @@ def findings(service: Service, chores: Chores, couriers: Mapping[str, Courier]) 
         yield Topic(Rule.CHANNEL, name), _channel(courier)
 
 
-def _connection(gate: Gate, limits: Rules) -> Finding:
+def _connection(gate: Gate, opinions: SecondOpinions) -> Finding:
     name, condition = gate.name, gate.condition
-    lasting = gate.exhausted or max(gate.failures, gate.write_failures) >= limits.connection_failures
+    repeated = gate.exhausted or max(gate.failures, gate.write_failures) >= FAILURES_UNTIL_DOWN
     if condition is Condition.REFUSED:
         title = phrase(t"The connection {name} has its credentials refused")
         advice = phrase("Correct what the reason names, then reload. Documents wait, and none is lost.")
-    elif condition is Condition.DOWN and lasting:
+    elif condition is Condition.DOWN and (repeated or opinions.confirms(gate)):
         title = phrase(t"The connection {name} is down")
         advice = phrase("Check the server and the network. Documents wait, and go by themselves when it is back.")
     elif condition is Condition.THROTTLED and gate.exhausted:
@@ -46,7 +50,7 @@ def _connection(gate: Gate, limits: Rules) -> Finding:
 
 
 def _token(link: Link, limits: Rules) -> Finding:
-    name, expires_at = link.gate.name, getattr(link, "expires_at", None)
+    name, expires_at = link.gate.name, link.expires_at
     if expires_at is None or expires_at - time.time() > limits.token_days * DAY:
         return Verdict.WELL if link.gate.condition is Condition.OK else Verdict.UNKNOWN
     if not limits.token_days:

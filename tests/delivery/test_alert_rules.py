@@ -10,6 +10,7 @@ import pytest
 
 from qsyncd.sandbox import Line, faults
 from tests.support.chats import chats, told
+from tests.support.processes import until
 from tests.support.truth import OUTBOUND
 from tests.support.virtual import virtual
 
@@ -140,7 +141,11 @@ async def test_an_outage_is_told_once_across_a_restart_and_so_is_the_lag_that_it
         assert (blips, told(webhook)) == ([], [])
 
         site.jushuitan.intercept = lambda _: faults.HttpStatus(503)
-        await asyncio.sleep(450)
+        calls = len(site.jushuitan.calls)
+        await until(lambda: site.jushuitan.calls[calls:], seconds=90, every=1)
+        await asyncio.sleep(20)
+        assert told(webhook) == ["connection firing"]
+        await asyncio.sleep(400)
         await daemon.stop()
         await site.daemon()
         await asyncio.sleep(100)

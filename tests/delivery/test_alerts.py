@@ -21,7 +21,7 @@ def unmapped(site, sku="NEW"):
 
 async def begin(site):
     site.connections["kingdee"]["settle"] = 0
-    await site.use("other_outbound", poll="*/10 * * * * *")
+    await site.use("other_outbound", poll="*/10 * * * * *", start=site.ago(hours=1))
     return await site.daemon()
 
 
@@ -149,7 +149,7 @@ async def test_a_message_whose_content_is_refused_goes_as_its_headline(site):
 @virtual
 async def test_many_alerts_keep_within_a_robots_size_and_rate(site):
     async with chats(site, "wecom") as [chat]:
-        await site.use("other_outbound")
+        await site.use("other_outbound", start=site.ago(hours=1))
         site.strategies |= {f"s{index}": site.strategies["other_outbound"] for index in range(25)}
         site.connections["jushuitan"] |= {"requests_per_second": 1000, "requests_per_minute": 60_000}
         site.connections["kingdee"]["settle"] = 0
@@ -169,7 +169,7 @@ async def test_a_channel_gets_only_its_rules_and_strategies_and_mentions_whom_th
             site.config["alerts"][kind]["mention"] = "ou_1" if kind == "feishu" else [13800000000, "all"]
         site.config["alerts"]["dingtalk"]["rules"] = ["waiting"]
         site.config["alerts"]["webhook"]["strategies"] = ["purchase_returns"]
-        await site.use("purchase_returns")
+        await site.use("purchase_returns", start=site.ago(hours=1))
         unmapped(site)
         daemon = await begin(site)
         await asyncio.sleep(20)
