@@ -89,9 +89,24 @@ class Site:
         [document] = (await self.perform("documents.show", number=str(number), strategies=[]))["documents"]
         return document
 
-    async def decide(self, decision, number, note=""):
-        chosen = {"numbers": [str(number)], "strategies": [], "states": []}
-        await self.perform("documents.decide", decision=decision, actor="t", note=note, **chosen)
+    async def decide(self, decision, number, note="", **more):
+        numbers = [str(number)] if number else []
+        return await self.perform("documents.decide", decision=decision, actor="t", note=note, numbers=numbers, **more)
+
+    def period(self, first, last=0):
+        """From so many days ago, to so many."""
+        return {"first": str(self.ago(days=first).date()), "last": str(self.ago(days=last).date())}
+
+    async def reconcile(self, first=45, last=0):
+        self.save()
+        return await self.perform("reconcile", names=[], actor="t", **self.period(first, last))
+
+    async def differences(self, first=45, last=0):
+        return sorted((one["kind"], one["number"]) for one in (await self.reconcile(first, last))["differences"])
+
+    async def backfill(self, strategy, first, last=0, **more):
+        self.save()
+        return await self.perform("backfill", strategy=strategy, actor="t", **self.period(first, last), **more)
 
     # As processes
 
@@ -111,6 +126,10 @@ class Site:
 
     def writes(self):
         return [call for simulator in self.box.simulators for call in simulator.calls if call.is_write]
+
+    def execute(self, sql):
+        with closing(sqlite3.connect(self.folder / "reports.db")) as link:
+            link.executescript(sql)
 
     def table(self, name):
         with closing(sqlite3.connect(self.folder / "reports.db")) as link:
