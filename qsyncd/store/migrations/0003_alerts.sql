@@ -76,3 +76,6 @@ CREATE TRIGGER note_poll AFTER UPDATE OF polled_at ON strategies WHEN new.polled
     ON CONFLICT DO UPDATE
     SET fruitful = fruitful OR excluded.fruitful, longest_empty = max(longest_empty, excluded.longest_empty);
 END;
+
+-- The first pruning comes a day after the start.
+INSERT INTO memory VALUES ('pruned at', unixepoch());
