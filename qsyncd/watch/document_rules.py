@@ -112,14 +112,15 @@ def _paused(name: str, pause: Pause | None) -> Finding:
 
 
 def _reconciled(name: str, result: Json | None) -> Finding:
-    if not result:
+    # A first run that a person stopped has no count.
+    if not result or "count" not in result:
         return Verdict.UNKNOWN
     count, error, first, last = result["count"], result["error"], result["first"], result["last"]
     if not count and not error:
         return Verdict.WELL
     examples = result["examples"][:MOST_ITEMS]
     # Not the run's id: the same differences on the next night are no news.
-    found = [error, count, [(one["kind"], one["number"]) for one in examples]]
+    found = [bool(error), count, [(one["kind"], one["number"]) for one in examples]]
     command = f"qsyncd reconcile {name} --from {first} --to {last}"
     return Concern(
         title=phrase(t"{name} could not be reconciled for {first} to {last}")

@@ -271,6 +271,21 @@ async def test_the_same_reconciliation_differences_are_told_once(site):
 
 
 @virtual
+async def test_a_bill_that_the_nightly_run_finds_only_in_the_target_is_told(site):
+    async with chats(site, "webhook") as [webhook]:
+        number = site.retailer.other_outbound()
+        await begin(site, reconcile="3 10 * * *", start=site.ago(hours=1))
+        await asyncio.sleep(90)
+        site.kingdee.add_bill(
+            OUTBOUND, [Line("01.0001", 1)], warehouse="CK001", department="BM000001", number="JST-999"
+        )
+        await asyncio.sleep(150)
+    assert told(webhook) == ["reconcile firing"]
+    assert "JST-999" in webhook.texts[0]
+    assert str(number) not in webhook.texts[0]
+
+
+@virtual
 async def test_sync_from_cron_tells_what_is_new_and_keeps_what_it_could_not_send(site):
     async with chats(site, "webhook") as [webhook]:
         await site.use("other_outbound")
