@@ -67,12 +67,11 @@ async def one(service: Service, key: str, most: int, before: int | None) -> Caus
     return await _described(service, key, count, await _causes(service).ids(key, most, before))
 
 
-async def decide(service: Service, key: str, newest: int, decision: str, note: str, actor: str) -> Json:
-    """For the documents with this cause, but none newer than the person saw. `left` says how many are still held."""
+async def decide(service: Service, key: str, newest: int, arguments: Json) -> Json:
+    """`documents.decide` for this cause's documents, but none newer than the person saw. `left` counts the rest."""
     if not (ids := await _causes(service).ids(key, MOST_AT_ONCE, newest + 1)):
         raise QsyncError(phrase("Those documents are no longer held for that reason."))
-    arguments = {"decision": decision, "ids": ids, "note": note, "actor": actor}
-    result = await operations.perform(service, "documents.decide", arguments)
+    result = await operations.perform(service, "documents.decide", arguments | {"ids": ids})
     return result | {"left": sum((await _causes(service).sizes(key)).values()) if len(ids) == MOST_AT_ONCE else 0}
 
 

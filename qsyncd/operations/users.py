@@ -28,8 +28,8 @@ async def add(service: Service, name: str, password: str, actor: str) -> Json:
     name, users = normal(name), Users(service.store.database)
     if not NAME.fullmatch(name):
         raise QsyncError("a user's name has up to 64 letters, digits and . _ - @, and starts with a letter or digit")
-    if name.lower() == "qsyncd":
-        raise QsyncError('"qsyncd" stands for the daemon in a document\'s history; choose another name')
+    if name.lower() in ("qsyncd", "source"):
+        raise QsyncError(f'"{name}" has another meaning in the history of a document; choose another name')
     if not SHORTEST_PASSWORD <= len(password) <= LONGEST_PASSWORD:
         raise QsyncError(phrase(t"a password has {SHORTEST_PASSWORD} to {LONGEST_PASSWORD} characters"))
     known = await users.named(name)

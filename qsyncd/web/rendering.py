@@ -17,6 +17,7 @@ from yarl import URL
 from qsyncd import codec
 from qsyncd.config.loader import Config
 from qsyncd.language import Language, Phrase, both, catalog, phrase, say
+from qsyncd.operations import report_workbook
 from qsyncd.web import words
 
 QUOTED_CODE = re.compile(r"`([^`]+)`")
@@ -60,7 +61,8 @@ def _environment(language: Language) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals |= {"_": translate, "language": language, "static": static_url, "link": link, "words": words}
+    environment.globals |= {"_": translate, "language": language, "static": static_url, "link": link}
+    environment.globals |= {"words": words, "report": report_workbook}
     environment.filters |= {"sentence": sentence, "json": codec.pretty, "thousands": "{:,}".format}
     environment.filters |= {"clock": clock_time, "relative": relative, "duration": duration}
     return environment

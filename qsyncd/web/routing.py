@@ -30,6 +30,15 @@ def not_found(advice: str | None = None) -> Refused:
     return Refused(404, phrase("There is no such page"), advice or phrase("Check the address, or use the menu."))
 
 
+async def or_not_found[T](looking: Awaitable[T], advice: str) -> T:
+    try:
+        return await looking
+    except StateError:
+        raise
+    except QsyncError:
+        raise not_found(advice) from None
+
+
 @dataclass(frozen=True)
 class Route:
     method: str

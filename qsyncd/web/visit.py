@@ -7,7 +7,6 @@ from base64 import b64decode
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from datetime import date
 from typing import Any, Literal
 from urllib.parse import quote
 
@@ -16,8 +15,7 @@ from multidict import MultiDict
 
 from qsyncd import operations
 from qsyncd.codec import Json
-from qsyncd.errors import QsyncError
-from qsyncd.language import Language, phrase
+from qsyncd.language import Language
 from qsyncd.operations.overview import held_count
 from qsyncd.operations.sessions import Sessions
 from qsyncd.service import Service
@@ -27,7 +25,8 @@ from qsyncd.web.rendering import render
 
 LANGUAGE_COOKIE = "qsyncd_language"
 ACCEPTED = re.compile(r"\b(zh|en)\b[\w-]*\s*(?:;\s*q=([01](?:\.\d+)?))?", re.IGNORECASE)
-LARGEST_NUMBER = 10**15
+MOST_DIGITS = 15
+YEAR = 365 * 86400
 
 
 @dataclass(frozen=True)
@@ -103,14 +102,6 @@ class Visit:
     def number(self, name: str) -> int | None:
         return as_number(self.text(name))
 
-    def day(self, name: str) -> str | None:
-        if not (text := self.text(name)):
-            return None
-        try:
-            return date.fromisoformat(text).isoformat()
-        except ValueError:
-            raise QsyncError(phrase(t'"{text}" is not a day; write it as 2026-12-31')) from None
-
     def prefixed(self, prefix: str) -> dict[str, str]:
         return {name.removeprefix(prefix): text for name, text in self.form.items() if name.startswith(prefix)}
 
@@ -153,7 +144,9 @@ class Visit:
     def go(self, path: str | None = None) -> web.Response:
         return web.Response(status=303, headers={"Location": path or self.back})
 
-    def set_cookie(self, response: web.Response, name: str, value: str, max_age: int | None = None) -> web.Response:
+    def set_cookie(self, response: web.Response, name: str, value: str) -> web.Response:
+        """An empty value removes it. How long a session lasts is the daemon's to say, and not the cookie's."""
+        max_age = YEAR if value else 0
         secure = guard.is_over_tls(self.request, self.service.config)
         # Lax, so that a link in an alert opens signed in.
         response.set_cookie(name, value, max_age=max_age, httponly=True, samesite="Lax", secure=secure)
@@ -161,7 +154,7 @@ class Visit:
 
 
 def as_number(text: str) -> int | None:
-    return int(text) if text.isascii() and text.isdecimal() and len(text) < len(str(LARGEST_NUMBER)) else None
+    return int(text) if text.isascii() and text.isdecimal() and len(text) <= MOST_DIGITS else None
 
 
 def download(name: str, base64: str) -> web.Response:

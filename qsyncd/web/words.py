@@ -3,8 +3,11 @@
 import re
 from collections.abc import Mapping
 
+import msgspec
+
+from qsyncd.codec import Json
 from qsyncd.config.loader import Config
-from qsyncd.documents import Gap
+from qsyncd.documents import MOST_REASONS, Gap, Reason
 from qsyncd.language import both, catalog, joined, phrase
 
 STATES = {
@@ -25,7 +28,6 @@ CONDITIONS = {
     "refused": phrase("Credentials refused"),
 }
 VENDORS = {"jushuitan": phrase("Jushuitan"), "wangdiantong": phrase("Wangdiantong"), "kingdee": phrase("Kingdee")}
-VENDORS |= {"mysql": both("MySQL", None), "sqlite": both("SQLite", None)}
 TABLES = {
     "items": phrase("Items"),
     "warehouses": phrase("Warehouses"),
@@ -61,9 +63,11 @@ CAUSES = {
     "claimed": phrase("Two documents claim one number"),
     "gone": phrase("The bill has gone from the target"),
     "withdrawn": phrase("Withdrawn at the source"),
-    "voided": phrase("Voided at the source after posting"),
-    "deleted": phrase("Deleted at the source after posting"),
-    "not_in_effect": phrase("No longer in effect at the source"),
+    "hidden": phrase("No longer visible at the source"),
+    "twin": phrase("The target has the number twice"),
+    "unapproved": phrase("No longer approved in the target"),
+    "no_such_bill": phrase("The linked bill is not in the target"),
+    "lookalike": phrase("May have been keyed by hand already"),
     "closed_period": phrase("Dated in a closed period"),
     "stock": phrase("Too little stock"),
     "unknown_code": phrase("The target does not know a code"),
@@ -83,6 +87,18 @@ DECISIONS = {
     "link": phrase("Link to a bill"),
     "redate": phrase("Post on another date"),
 }
+RUNS = {"reconcile": phrase("Reconciliation"), "backfill": phrase("Backfill"), "stock": phrase("Stock comparison")}
+EVENTS = STATES | DECISIONS
+EVENTS |= {
+    "read": phrase("Read from the source"),
+    "changed": phrase("Changed at the source"),
+    "asked": phrase("Asked the target"),
+    "refused": phrase("Refused by the target"),
+    "unanswered": phrase("No answer"),
+    "absent": phrase("Not in the target"),
+    "found": phrase("Found in the target"),
+    "adopted": phrase("Adopted"),
+}
 OPERATIONS = {
     "pause": phrase("Paused"),
     "resume": phrase("Resumed"),
@@ -95,6 +111,7 @@ OPERATIONS = {
     "mappings.import": phrase("Uploaded mappings"),
     "users.add": phrase("Set a user's password"),
     "users.remove": phrase("Removed a user"),
+    "backup": phrase("Made a backup"),
     "sign_in": phrase("Signed in"),
 }
 
@@ -112,6 +129,19 @@ def connection(config: Config, name: str) -> str:
     return VENDORS[name] if name in VENDORS and name in config.connections else name
 
 
+def connections(config: Config) -> dict[str, str]:
+    return {name: connection(config, name) for name in config.connections}
+
+
+def delivering(config: Config) -> dict[str, str]:
+    """The strategies that have documents, as options."""
+    return {name: name for name, strategy in config.strategies.items() if not strategy.fills}
+
+
+def reasons(listed: list[Json]) -> list[Reason]:
+    return msgspec.convert(listed[:MOST_REASONS], list[Reason])
+
+
 def gap_title(config: Config, gap: Gap, need: str, fields: list[str]) -> str:
     where = dict(gap.where)
     system = connection(config, where.pop("system", ""))
@@ -127,6 +157,15 @@ def gap_title(config: Config, gap: Gap, need: str, fields: list[str]) -> str:
     if system and where.keys() == {"kingdee"}:
         return phrase(t"Kingdee's {code} has no code in {system}")
     return phrase(t"{code} has no row in {table}")
+
+
+def wording(config: Config, reason: Reason) -> str:
+    """The engine words a gap in the table's own terms, for whoever writes the command."""
+    if not reason.gap:
+        return reason.words
+    need = {"ambiguous_mapping": "choice", "empty_mapping": "cells"}.get(reason.code, "row")
+    title = gap_title(config, reason.gap, need, list(reason.gap.columns))
+    return joined([title, both(".", "。")], "")
 
 
 def origin(text: str) -> str:

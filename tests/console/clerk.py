@@ -4,8 +4,17 @@ import html
 import re
 from dataclasses import dataclass
 
+from tests.support.processes import until
+
 PASSWORD = "青禾 correct horse"
 OUTBOUND = "STK_MisDelivery"
+
+
+async def counted(site, **counts):
+    async def reached():
+        return await site.counts() == counts
+
+    await until(reached)
 
 
 @dataclass

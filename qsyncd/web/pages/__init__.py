@@ -2,7 +2,7 @@
 
 from aiohttp import web
 
-from qsyncd.web.pages import account, attention, mappings, overview, uploads
+from qsyncd.web.pages import account, attention, documents, mappings, overview, runs, uploads
 from qsyncd.web.routing import Route, not_found
 from qsyncd.web.visit import Visit
 
@@ -12,6 +12,6 @@ async def _nowhere(_: Visit) -> web.Response:
 
 
 ROUTES = [
-    *(route for pages in (account, overview, attention, uploads, mappings) for route in pages.ROUTES),
+    *(route for pages in (account, overview, attention, documents, uploads, mappings, runs) for route in pages.ROUTES),
     Route("*", "/{anything:.*}", _nowhere, public=True),
 ]

@@ -16,8 +16,6 @@ from qsyncd.web.visit import LANGUAGE_COOKIE, Visit
 
 log = structlog.get_logger()
 
-YEAR = 365 * 86400
-
 
 class TooMany(QsyncError):
     def __init__(self, seconds: float) -> None:
@@ -46,7 +44,7 @@ async def sign_in(visit: Visit) -> web.Response:
 async def sign_out(visit: Visit) -> web.Response:
     await visit.shared.sessions.close(visit.token)
     visit.shared.carried.pop(visit.user, None)
-    return visit.set_cookie(visit.go("/sign-in"), visit.cookie, "", max_age=0)
+    return visit.set_cookie(visit.go("/sign-in"), visit.cookie, "")
 
 
 async def account(visit: Visit) -> web.Response:
@@ -67,7 +65,7 @@ async def change_password(visit: Visit) -> web.Response:
 async def choose_language(visit: Visit) -> web.Response:
     if (language := visit.text("language")) not in Language:
         raise not_found()
-    return visit.set_cookie(visit.go(), LANGUAGE_COOKIE, language, max_age=YEAR)
+    return visit.set_cookie(visit.go(), LANGUAGE_COOKIE, language)
 
 
 async def _verified(visit: Visit, name: str, password: str) -> User | None:

@@ -2,10 +2,9 @@
 
 from aiohttp import web
 
-from qsyncd.errors import QsyncError
 from qsyncd.language import phrase
 from qsyncd.operations import causes, mapping_search
-from qsyncd.web.pages.outcomes import tell_decided, tell_remapped
+from qsyncd.web.pages.outcomes import decision_of, tell_decided, tell_remapped
 from qsyncd.web.routing import Route
 from qsyncd.web.visit import Visit
 
@@ -39,10 +38,9 @@ async def mend(visit: Visit) -> web.Response:
 
 
 async def decide(visit: Visit) -> web.Response:
-    if (decision := visit.text("decision")) not in ("retry", "skip"):
-        raise QsyncError(phrase("Choose what to do."))
-    chosen = visit.text("cause"), visit.number("newest") or 0
-    tell_decided(visit, decision, await causes.decide(visit.service, *chosen, decision, visit.text("note"), visit.user))
+    asked = decision_of(visit) | {"actor": visit.user}
+    result = await causes.decide(visit.service, visit.text("cause"), visit.number("newest") or 0, asked)
+    tell_decided(visit, asked["decision"], result)
     return visit.go()
 
 

@@ -1,12 +1,23 @@
-"""Telling a person what their action did."""
+"""What several pages share: reading a decision, and telling a person what their action did."""
+
+import re
 
 from qsyncd.codec import Json
+from qsyncd.errors import QsyncError
 from qsyncd.language import phrase
 from qsyncd.web import words
 from qsyncd.web.rendering import link
 from qsyncd.web.visit import Visit
 
 NAMED = 5
+
+
+def decision_of(visit: Visit) -> Json:
+    if (decision := visit.text("decision")) not in words.DECISIONS:
+        raise QsyncError(phrase("Choose what to do."))
+    bills = [number for number in re.split(r"[\s,，、;；]+", visit.text("bills")) if number]
+    day = visit.text("day") if decision == "redate" else None
+    return {"decision": decision, "note": visit.text("note"), "bills": bills, "day": day}
 
 
 def tell_decided(visit: Visit, decision: str, result: Json) -> None:

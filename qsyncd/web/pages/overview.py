@@ -16,7 +16,7 @@ async def front(visit: Visit) -> web.Response:
 
 async def pause(visit: Visit) -> web.Response:
     name = visit.text("name")
-    await visit.act("pause", names=[name], note=visit.text("note"))
+    await visit.act("pause", names=[name])
     visit.tell(phrase(t"{name} is paused. It reads and posts nothing until it is resumed."))
     return visit.go()
 

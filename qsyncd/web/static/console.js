@@ -13,13 +13,14 @@ function isInUse(part) {
 
 // Parts that a person is using are left alone, and the parts beside them are still renewed.
 function renew(fresh) {
-  for (const part of document.querySelectorAll("[data-live]")) {
+  const parts = [...document.querySelectorAll("[data-live]")];
+  if (!parts.some(isInUse)) document.body.dataset.refresh = fresh.body.dataset.refresh;
+  for (const part of parts) {
     if (!part.isConnected || isInUse(part)) continue;
     const successor = fresh.getElementById(part.id);
     if (!successor) part.remove();
     else if (!successor.isEqualNode(part)) part.replaceWith(successor);
   }
-  document.body.dataset.refresh = fresh.body.dataset.refresh;
 }
 
 async function keepFresh() {
