@@ -91,6 +91,11 @@ class Form:
     async def shows_anything(self, key: str, keys: Sequence[str] = ()) -> bool:
         return bool((await self._select([key, *keys], "", f"{key} ASC", limit=1)).rows)
 
+    async def first_id(self) -> int:
+        """0 if no bill is in sight."""
+        rows = (await self._select(["FID"], "", "FID ASC", limit=1)).rows
+        return int(rows[0][0]) if rows else 0
+
     async def headers(self, where: str, keys: Sequence[str]) -> list[Rows]:
         """Bills without their lines."""
         reply = await self._select(["FID", *keys], where, "FID ASC")

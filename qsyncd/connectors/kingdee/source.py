@@ -1,14 +1,16 @@
 """Any Kingdee form as a source."""
 
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from datetime import datetime
 from functools import partial
 from itertools import batched
 
+from qsyncd.codec import Json, to_datetime
 from qsyncd.connectors.base import Page, Position, QuietSource, Record, Sought
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.metadata import inspect_reading
-from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, dated_in, literal
+from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, PAGE, Form, Rows, among, dated_in, literal
 from qsyncd.connectors.kingdee.spec import Read
 from qsyncd.errors import Blocked
 from qsyncd.period import Period, day_of
@@ -30,17 +32,22 @@ class KingdeeSource(QuietSource):
     async def read(self, position: Position) -> AsyncIterator[Page]:
         began = self._kingdee.stopwatch()
         since = min(position.watermark, began()) - self._kingdee.settings.overlap
-        # Lost permission looks like an empty form, and can begin or end in mid-poll. The watermark
-        # moves only if bills were visible on both sides of a scan that missed none.
-        for seen_before in (False, True):
-            found, whole = False, True
-            async for ids in self._ids(partial(self._changed_since, since, position.start)):
-                yield Page(records := await self._fetch(ids))
-                found, whole = True, whole and len(records) == len(ids)
-            if not whole or ((found or not seen_before) and not await self._form.shows_anything("FID")):
+        floors = partial(self._floors, since, position.start)
+        # Lost permission looks like an empty form. So the query also asks for a witness, a bill that
+        # was there before, and the watermark moves only if the scan ends with a bill in sight.
+        witness = position.cursor.get("witness", 0)
+        for _ in range(2):
+            shown, whole, asked_for = 0, True, witness
+            async for rows in self._matches(partial(_changed_or, floors, witness), floors):
+                shown, witness = shown + len(rows), int(rows[-1]["FID"])
+                if ids := [int(row["FID"]) for row in rows if int(row["FID"]) != asked_for or _reaches(row, floors())]:
+                    yield Page(records := await self._fetch(ids))
+                    whole = whole and len(records) == len(ids)
+            last_reply_was_empty = shown % PAGE == 0
+            if not whole or (last_reply_was_empty and not (witness := await self._form.first_id())):
                 return
-            if found or seen_before:
-                yield Page([], Position(began()))
+            if shown:
+                yield Page([], Position(began(), {"witness": witness}))
                 return
 
     async def read_before(self, start: float) -> AsyncIterator[Page]:
@@ -85,38 +92,40 @@ class KingdeeSource(QuietSource):
         async for ids in self._ids(lambda: ""):
             yield await self._fetch(ids[:1])
 
-    def _changed_since(self, since: float, start: float) -> str:
+    def _floors(self, since: float, start: float) -> dict[str, str]:
+        """A bill may have changed if it has one of these dates or a later one."""
         # Approval moves only its own date, so both are asked about.
         clock, changed = self._kingdee.wall_clock, self._spec.changed
-        terms = [f"{key} >= {literal(clock(since))}" for key in changed if self._form.has(key)]
-        if len(terms) < len(changed):
+        floors = {key: clock(since) for key in changed if self._form.has(key)}
+        if len(floors) < len(changed):
             # Without one of those dates, every bill of the last weeks may have changed.
-            terms.append(f"FDate >= {literal(clock(max(start, since - STILL_EDITABLE))[:10] + ' 00:00:00')}")
-        return " or ".join(terms)
+            floors["FDate"] = clock(max(start, since - STILL_EDITABLE))[:10] + " 00:00:00"
+        return floors
 
-    async def _ids(self, where: Callable[[], str]) -> AsyncIterator[Sequence[int]]:
-        """`where` is asked again when the server turns out to lack a key in it."""
+    async def _ids(self, where: Callable[[], str]) -> AsyncIterator[list[int]]:
+        async for rows in self._matches(where, list):
+            yield [int(row["FID"]) for row in rows]
+
+    async def _matches(self, where: Callable[[], str], keys: Callable[[], Iterable[str]]) -> AsyncIterator[list[Json]]:
+        """In batches. `where` and `keys` are asked again when the server turns out to lack a key."""
         while True:
             condition = where()
             try:
-                async for rows in self._form.pages("FID", [], condition):
-                    for batch in batched((int(row["FID"]) for row in rows), BILLS_PER_QUERY, strict=False):
-                        yield batch
+                async for rows in self._form.pages("FID", list(keys()), condition):
+                    for batch in batched(rows, BILLS_PER_QUERY, strict=False):
+                        yield list(batch)
                 return
             except Blocked as error:
                 if not self._form.learn_absence(error) or where() == condition:
                     raise
 
     async def _fetch(self, ids: Sequence[int]) -> list[Record]:
+        def unseen(bills: list[Rows]) -> str | None:
+            others = set(ids) - {bill.id for bill in bills}
+            return among("FID", sorted(others)) if others else None
+
         header = [*self._header.values(), *self._spec.changed, "FDate"]
-        bills = await self._form.bills(among("FID", ids), header, list(self._line.values()))
-        if unseen := set(ids) - {bill.id for bill in bills}:
-            # Either deleted, or without lines. Asking for lines again rules out a bill that has just got some.
-            empty = await self._form.headers(among("FID", sorted(unseen)), header)
-            if empty:
-                where = among("FID", [bill.id for bill in empty])
-                again = await self._form.bills(where, header, list(self._line.values()))
-                bills += {bill.id: bill for bill in empty + again}.values()
+        bills = await self._form.find(among("FID", ids), header, list(self._line.values()), unseen)
         return [self._record(bill) for bill in bills]
 
     def _record(self, bill: Rows) -> Record:
@@ -124,3 +133,11 @@ class KingdeeSource(QuietSource):
         raw["lines"] = [{name: line.get(key) for name, key in self._line.items()} for line in bill.lines]
         number = str(raw["number"] or f"FID-{bill.id}")
         return Record(str(bill.id), number, raw, day_of(bill.header["FDate"]), given_number=number)
+
+
+def _changed_or(floors: Callable[[], dict[str, str]], witness: int) -> str:
+    return " or ".join([*(f"{key} >= {literal(floor)}" for key, floor in floors().items()), f"FID = {witness}"])
+
+
+def _reaches(row: Json, floors: dict[str, str]) -> bool:
+    return any((at := to_datetime(row[key])) and at >= datetime.fromisoformat(floor) for key, floor in floors.items())
