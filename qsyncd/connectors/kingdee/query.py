@@ -1,7 +1,7 @@
 """Reading whole bills through ExecuteBillQuery, which has no snapshot and no bind parameters."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,13 @@ PAGE = 2000
 BILLS_PER_QUERY = 200
 UNKNOWN_KEY = re.compile(r"标识为\W*([\w.]+?)\W*的字段不存在")
 
+type Columns = Sequence[str] | Mapping[str, str]
+"""Field keys, or keys by the names that their cells are to have."""
+
+
+def _by_name(columns: Columns) -> Mapping[str, str]:
+    return columns if isinstance(columns, Mapping) else {key: key for key in columns}
+
 
 def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
@@ -33,7 +40,7 @@ def dated_in(days: Period) -> str:
 
 @dataclass(slots=True)
 class Rows:
-    """One bill, by field key."""
+    """One bill."""
 
     id: int
     header: Json
@@ -45,11 +52,13 @@ class Reply:
     keys: list[str]
     rows: list[list[Any]]
 
-    def reader(self, keys: Iterable[str]) -> Callable[[list[Any]], Json]:
-        """From a row to its cells under these keys, less the keys that the account lacks."""
-        places = [(key, self.keys.index(key)) for key in keys if key in self.keys]
+    def reader(self, columns: Columns) -> Callable[[list[Any]], Json]:
+        """From a row to these cells. That of a key which the account lacks is empty."""
+        places = [(name, self.keys.index(key) if key in self.keys else None) for name, key in _by_name(columns).items()]
         # Kingdee writes empty text as one space. To compare a Decimal with text is slow.
-        return lambda row: {key: None if type(cell := row[at]) is str and cell == " " else cell for key, at in places}
+        return lambda row: {
+            name: None if at is None or (type(cell := row[at]) is str and cell == " ") else cell for name, at in places
+        }
 
     def named(self) -> list[Json]:
         return list(map(self.reader(self.keys), self.rows))
@@ -98,11 +107,11 @@ class Form:
 
     async def headers(self, where: str, keys: Sequence[str]) -> list[Rows]:
         """Bills without their lines."""
-        reply = await self._select(["FID", *keys], where, "FID ASC")
-        return [Rows(int(row["FID"]), row, []) for row in reply.named()]
+        reply = await self._select(keys := ["FID", *keys], where, "FID ASC")
+        return [Rows(int(row["FID"]), row, []) for row in map(reply.reader(keys), reply.rows)]
 
     async def find(
-        self, where: str, header: Sequence[str], line: Sequence[str], unseen: Callable[[list[Rows]], str | None]
+        self, where: str, header: Sequence[str], line: Columns, unseen: Callable[[list[Rows]], str | None]
     ) -> list[Rows]:
         """Bills that are asked for by id or number, also those without lines, which `bills` may hide.
 
@@ -116,7 +125,7 @@ class Form:
             bills |= empty | {bill.id: bill for bill in await self.bills(among("FID", empty), header, line)}
         return list(bills.values())
 
-    async def bills(self, where: str, header: Sequence[str], line: Sequence[str]) -> list[Rows]:
+    async def bills(self, where: str, header: Sequence[str], line: Columns) -> list[Rows]:
         """Each bill comes whole from one reply, unless it is longer than a page."""
         bills: list[Rows] = []
         rest = where
@@ -133,7 +142,7 @@ class Form:
                 bills += await self._long_bill(cut, header, line)
                 rest = f"({where}) and FID > {cut}"
 
-    async def _long_bill(self, bill_id: int, header: Sequence[str], line: Sequence[str]) -> list[Rows]:
+    async def _long_bill(self, bill_id: int, header: Sequence[str], line: Columns) -> list[Rows]:
         where = f"FID = {bill_id}"
         for _ in range(5):
             pieces: list[Rows] = []
@@ -148,19 +157,17 @@ class Form:
                 return [Rows(bill_id, after[0].header, [row for piece in pieces for row in piece.lines])]
         raise Unavailable(f"Kingdee bill {bill_id} of {self._form} keeps changing while it is read")
 
-    async def _page(
-        self, where: str, header: Sequence[str], line: Sequence[str], start: int = 0
-    ) -> tuple[list[Rows], bool]:
+    async def _page(self, where: str, header: Sequence[str], line: Columns, start: int = 0) -> tuple[list[Rows], bool]:
         """The bills in one reply, and whether it was full."""
-        header, line = ["FID", *header], [self.line_id, *line]
-        reply = await self._select(header + line, where, f"FID ASC,{self.line_id} ASC", start=start)
-        header_of, line_of = reply.reader(header), reply.reader(line)
+        keys = ["FID", self.line_id, *header, *_by_name(line).values()]
+        reply = await self._select(keys, where, f"FID ASC,{self.line_id} ASC", start=start)
+        header_of, line_of = reply.reader(["FID", *header]), reply.reader(line)
         bills: dict[Any, Rows] = {}
         for row in reply.rows:
             if (bill := bills.get(row[0])) is None:
                 bill = bills[row[0]] = Rows(int(row[0]), header_of(row), [])
-            if (cells := line_of(row))[self.line_id]:
-                bill.lines.append(cells)
+            if row[1]:
+                bill.lines.append(line_of(row))
         return list(bills.values()), len(reply.rows) >= PAGE
 
     async def _select(self, keys: Sequence[str], where: str, order: str, *, start: int = 0, limit: int = PAGE) -> Reply:

@@ -125,12 +125,12 @@ class KingdeeSource(QuietSource):
             return among("FID", sorted(others)) if others else None
 
         header = [*self._header.values(), *self._spec.changed, "FDate"]
-        bills = await self._form.find(among("FID", ids), header, list(self._line.values()), unseen)
+        bills = await self._form.find(among("FID", ids), header, self._line, unseen)
         return [self._record(bill) for bill in bills]
 
     def _record(self, bill: Rows) -> Record:
         raw = {name: bill.header.get(key) for name, key in self._header.items()}
-        raw["lines"] = [{name: line.get(key) for name, key in self._line.items()} for line in bill.lines]
+        raw["lines"] = bill.lines
         number = str(raw["number"] or f"FID-{bill.id}")
         return Record(str(bill.id), number, raw, day_of(bill.header["FDate"]), given_number=number)
 
