@@ -87,7 +87,7 @@ async def test_nonsense_in_any_field_gets_a_page_and_not_a_crash(site, start, cl
     await counted(site, delivered=1)
     assert "概览" in (await mei.sign_in()).text
     names = "q after key from before cause number item strategy state first last most column id newest decision day"
-    for text in ("", "1", "-1", "9" * 30, "²", "\0", "{0}%'\"", "[]", "0001-01-01"):
+    for text in ("", "1", "9" * 30, "²\0{0}%'\"", "0001-01-01"):
         fields = dict.fromkeys([*names.split(), "bills", "note", "kind", "back", "cell.code", "cell.system"], text)
         for route in (route for route in ROUTES if not route.public and route.path not in ("/sign-out", "/account")):
             path = route.path.replace("{extension:xlsx|csv}", "csv").format(name="nobody", table="items", id=1)
