@@ -11,6 +11,7 @@ from qsyncd.config.loader import load_config
 from qsyncd.lifecycle import PATIENCE, Signals, stop
 from qsyncd.service import Service, open_service
 from qsyncd.store.directory import Busy
+from qsyncd.watch import during_sync
 
 CALL_VENDORS = ("check", "preview", "backfill", "reconcile", "stock")
 
@@ -48,7 +49,8 @@ async def _deliver(service: Service, operation: str, arguments: Json) -> Json:
     async with control.serve(config.state_dir, partial(operations.perform, service)):
         stopping = asyncio.create_task(stop_on_signal())
         try:
-            return await operations.perform(service, operation, arguments)
+            async with during_sync(service):
+                return await operations.perform(service, operation, arguments)
         finally:
             if signals.stop.is_set():
                 await stopping

@@ -12,6 +12,7 @@ from qsyncd import clock
 from qsyncd.connectors.meters import Meter
 from qsyncd.connectors.settings import ConnectionSettings, Retry
 from qsyncd.errors import Condition, LoginExpired, Stopping, Unavailable
+from qsyncd.language import joined
 
 log = structlog.get_logger()
 
@@ -164,7 +165,7 @@ class Gate:
                 self.fault = None
 
     def _failed(self, fault: Unavailable, began: float, write: bool) -> None:
-        fault.args = (f"{self.name}: {fault}",)
+        fault.args = (joined([self.name, str(fault)], ": ", "："),)
         now = clock.steady()
         if isinstance(fault, LoginExpired) and (began <= self._expired_at or self.last_write >= self._expired_at):
             self._expired_at = now

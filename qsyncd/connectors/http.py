@@ -18,6 +18,7 @@ from qsyncd.connectors.connection import Connection, Memory
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.settings import HttpSettings
 from qsyncd.errors import Condition, Unavailable
+from qsyncd.language import phrase
 
 LARGEST_REPLY = 64 * 2**20
 LONGEST_MESSAGE = 600
@@ -102,30 +103,32 @@ class HttpConnection[S: HttpSettings](Connection[S]):
                 return await _read(response, host)
         except aiohttp.ClientSSLError as error:
             cause = getattr(error, "certificate_error", None) or error.strerror
-            raise Unavailable(f"TLS with {host} failed ({cause}); check url, or set ca_file") from None
+            raise Unavailable(phrase(t"TLS with {host} failed ({cause}); check url, or set ca_file")) from None
         except aiohttp.ClientConnectorError as error:
-            raise Unavailable(f"cannot connect to {host} ({_cause(error)}); check url and the network") from None
+            raise Unavailable(
+                phrase(t"cannot connect to {host} ({_cause(error)}); check url and the network")
+            ) from None
         except TimeoutError:
-            raise Unavailable(f"{host} timed out after {self.settings.timeout:g} s", maybe_done=True) from None
+            raise Unavailable(phrase(t"{host} timed out after {self.settings.timeout:g} s"), maybe_done=True) from None
         except (aiohttp.ClientError, OSError) as error:
-            raise Unavailable(f"{host} broke off its reply ({type(error).__name__})", maybe_done=True) from None
+            raise Unavailable(phrase(t"{host} broke off its reply ({type(error).__name__})"), maybe_done=True) from None
 
     def parse(self, body: bytes) -> Any:
         try:
             return codec.decode(codec.mended(body))
         except ValueError, RecursionError:
             # The body is not quoted: half a reply can hold a receiver's name and address.
-            raise self.nonsense("something that is not JSON") from None
+            raise self.nonsense(phrase("something that is not JSON")) from None
 
     def code(self, reply: Any, key: str) -> int:
         """A reply's result code, which vendors send as a number or as text."""
         try:
             return int(reply[key])
         except TypeError, KeyError, ValueError:
-            raise self.nonsense("no result code") from None
+            raise self.nonsense(phrase("no result code")) from None
 
     def nonsense(self, what: str) -> Unavailable:
-        return Unavailable(f"{self.settings.host} answered with {what}; check url", maybe_done=True)
+        return Unavailable(phrase(t"{self.settings.host} answered with {what}; check url"), maybe_done=True)
 
     def _note_clock(self, date: str | None) -> None:
         with suppress(ValueError):
@@ -134,21 +137,21 @@ class HttpConnection[S: HttpSettings](Connection[S]):
 
 def _cause(error: aiohttp.ClientConnectorError) -> str:
     if isinstance(error, aiohttp.ClientConnectorDNSError):
-        return "the name is unknown"
-    return "connection refused" if isinstance(error.os_error, ConnectionRefusedError) else str(error.strerror)
+        return phrase("the name is unknown")
+    return phrase("connection refused") if isinstance(error.os_error, ConnectionRefusedError) else str(error.strerror)
 
 
 def _check_status(status: int, host: str) -> None:
     if status in (200, 206):
         return
-    answer = f"{host} answered HTTP {status}"
+    answer = phrase(t"{host} answered HTTP {status}")
     if status == 429:
-        raise Unavailable(f"{answer}: too many calls", Condition.THROTTLED, maybe_done=True)
+        raise Unavailable(phrase(t"{answer}: too many calls"), Condition.THROTTLED, maybe_done=True)
     if status in (401, 403):
-        raise Unavailable(f"{answer}; check that it admits this machine", Condition.REFUSED, maybe_done=True)
+        raise Unavailable(phrase(t"{answer}; check that it admits this machine"), Condition.REFUSED, maybe_done=True)
     if status >= 500:
         raise Unavailable(answer, maybe_done=True)
-    raise WrongAddress(f"{answer}; check url", maybe_done=True)
+    raise WrongAddress(phrase(t"{answer}; check url"), maybe_done=True)
 
 
 async def _read(response: aiohttp.ClientResponse, host: str) -> bytes:

@@ -19,7 +19,7 @@ def minutes(calls):
 
 @virtual
 async def test_poll_and_drain_keep_their_own_crontabs(site):
-    await site.use("purchase_returns", poll="*/10 1-2 * * *", drain="3-59/10 8-22 * * *")
+    await site.use("purchase_returns", poll="*/10 1-2 * * *", drain="3-59/10 8-22 * * *", reconcile="")
     await site.daemon()
     await asyncio.sleep(HOUR)
     site.retailer.purchase_return()
@@ -44,7 +44,7 @@ async def test_a_poll_runs_at_start_only_if_it_missed_its_time(site):
 @virtual
 async def test_a_slow_poll_does_not_overlap_itself(site):
     site.kingdee.latency = 100
-    await site.use("transfers", poll="* * * * *")
+    await site.use("transfers", poll="* * * * *", reconcile="")
     await site.daemon()
     await asyncio.sleep(HOUR)
     times = [call.time for call in site.kingdee.calls]

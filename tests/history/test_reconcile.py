@@ -33,7 +33,8 @@ async def test_what_was_synced_agrees_and_adds_up_alike(site, ledger):
     assert sum(one["agree"] for one in result["summary"].values()) == delivered
     assert {row["strategy"] for row in result["totals"]} == set(site.strategies)
     for row in result["totals"]:
-        assert row["source_quantity"] == row["target_quantity"] != 0, row
+        assert row["source_quantity"] == row["target_quantity"]
+        assert row["source_quantity"] or row["other_quantity"]
         assert row.get("source_amount") == row.get("target_amount")
 
 

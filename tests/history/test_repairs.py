@@ -192,7 +192,7 @@ async def test_a_state_of_the_first_format_opens_whole(site):
         for (table,) in first.execute("SELECT name FROM main.sqlite_schema WHERE type = 'table'").fetchall():
             columns = ", ".join(row[1] for row in first.execute(f"PRAGMA main.table_info({table})"))
             first.execute(f"REPLACE INTO main.{table} SELECT {columns} FROM newest.{table}")
-        first.executescript("PRAGMA main.user_version = 1")
+        first.executescript("DELETE FROM main.memory; PRAGMA main.user_version = 1")
 
     assert await site.counts() == {"delivered": 1, "waiting": 1}
     assert await listed(site, item="cup-red", **site.period(0)) == [str(posted)]

@@ -13,6 +13,7 @@ from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
 from qsyncd.connectors.jushuitan.spec import Settings
 from qsyncd.errors import Blocked, Condition, Unavailable
+from qsyncd.language import phrase
 
 log = structlog.get_logger()
 
@@ -82,7 +83,7 @@ class Tokens:
         try:
             await self._obtain("getInitToken", {"grant_type": "authorization_code", "code": secrets.token_hex(3)})
         except Blocked as refusal:
-            raise Unavailable(f"{refusal}; check app_key and app_secret", Condition.REFUSED) from None
+            raise Unavailable(phrase(t"{refusal}; check app_key and app_secret"), Condition.REFUSED) from None
 
     async def _obtain(self, call: str, fields: dict[str, str]) -> None:
         try:

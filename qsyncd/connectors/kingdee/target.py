@@ -79,16 +79,13 @@ class KingdeeTarget(Books):
     async def find(self, wanted: Sequence[Wanted]) -> list[Bill]:
         payloads = [payload for one in wanted for payload in one.payloads]
         header, line = self._keys(payloads, [line for payload in payloads for line in payload[self._spec.entry]])
-        bills = await self._bills.bills(_filter(wanted), header, line)
-        seen = {str(bill.header["FBillNo"]).casefold() for bill in bills}
-        if unseen := [one for one in wanted if one.number.casefold() not in seen]:
-            known = {bill.id for bill in bills}
-            if any(bill.id not in known for bill in await self._bills.headers(_filter(unseen), header)):
-                # Without lines, or saved between the two queries.
-                everything = await self._bills.headers(_filter(wanted), header)
-                everything += await self._bills.bills(_filter(wanted), header, line)
-                bills = list({bill.id: bill for bill in everything}.values())
-        return [self._bill(bill) for bill in bills]
+
+        def unseen(bills: list[Rows]) -> str | None:
+            seen = {str(bill.header["FBillNo"]).casefold() for bill in bills}
+            others = [one for one in wanted if one.number.casefold() not in seen]
+            return _filter(others) if others else None
+
+        return [self._bill(bill) for bill in await self._bills.find(_filter(wanted), header, line, unseen)]
 
     async def dated(self, days: Period, header: Json, line: Json) -> AsyncIterator[list[Bill]]:
         keys = self._keys([header], [line])

@@ -12,6 +12,7 @@ from qsyncd import clock
 from qsyncd.codec import Json
 from qsyncd.connectors.base import Position, Source, Target
 from qsyncd.connectors.gate import background
+from qsyncd.documents import State
 from qsyncd.engine.poll import Poll
 from qsyncd.engine.reconciliation.procedure import Reconciliation
 from qsyncd.engine.schedule import Schedule
@@ -27,6 +28,7 @@ log = structlog.get_logger()
 DAY = 86400
 LOOK_EVERY = 60
 LONGEST_WAIT = 6 * 3600
+LONGEST_DEFERRAL = 3600
 MOST_EXAMPLES = 20
 
 
@@ -40,6 +42,7 @@ class Nightly:
         self._store = store
         self._poll = poll
         self._wake = wake
+        self._due_since: float | None = None
         self._key = f"reconciled {strategy.name}"
 
     async def keep_running(self, schedule: Schedule, polled: asyncio.Event) -> None:
@@ -59,10 +62,17 @@ class Nightly:
 
     async def _due_in(self, schedule: Schedule, last: float) -> float:
         """At once if it has never run, has missed its time, or ran at a time that the clock was set back from."""
-        name, now = self._strategy.name, time.time()
-        if self._store.pauses.of(name) or not (await self._store.strategies.progress(name)).polled_at:
-            return min(max(self._strategy.retry.first_delay, 1), LOOK_EVERY)
-        return 0 if last > now else min(max(schedule.after(last, self._strategy.zone).timestamp() - now, 0), LOOK_EVERY)
+        strategy, store, now = self._strategy, self._store, time.time()
+        if last <= now and (wait := schedule.after(last, strategy.zone).timestamp() - now) > 0:
+            self._due_since = None
+            return min(wait, LOOK_EVERY)
+        self._due_since = self._due_since or clock.steady()
+        ready = not store.pauses.of(strategy.name) and (await store.strategies.progress(strategy.name)).polled_at
+        # A backlog has the quota first, though not for ever.
+        backlog = not strategy.drain and await store.outbox.next_due(strategy.name, [State.PENDING]) is not None
+        if not ready or (backlog and clock.steady() - self._due_since < LONGEST_DEFERRAL):
+            return min(max(strategy.retry.first_delay, 1), LOOK_EVERY)
+        return 0
 
     async def _run(self, last: Json) -> bool:
         strategy, runs, began = self._strategy, self._store.runs, time.time()
