@@ -11,7 +11,7 @@ from qsyncd.connectors.registry import KINDS, Role
 from qsyncd.documents import NEEDS_A_PERSON, Reason, Repairs, Stage, State
 from qsyncd.engine.posting.lookalikes import LOOKALIKE
 from qsyncd.errors import QsyncError
-from qsyncd.language import joined, phrase
+from qsyncd.language import both, joined, phrase
 from qsyncd.operations.selection import by_id, filter_of, only
 from qsyncd.service import Service
 from qsyncd.store import decisions
@@ -59,9 +59,9 @@ async def decide(
     """Apply a decision to the documents with these numbers or ids, or else to all that the filters pick."""
     choice, note = Decision(decision), note.strip()
     if choice is Decision.ACCEPT and not note:
-        raise QsyncError(phrase("say why the difference is accepted, with --note"))
+        raise QsyncError(phrase("say why the difference is accepted, in a note"))
     if bool(numbers or ids) == bool(states or any(filters.values())):
-        raise QsyncError(phrase("give either document numbers or filters, such as --state"))
+        raise QsyncError(phrase("choose documents either by number or by filters, such as a state"))
     entries = [await only(service, number, strategies) for number in dict.fromkeys(numbers)] + await by_id(service, ids)
     if not entries:
         # What is delivered or skipped is taken in bulk only when it is asked for.
@@ -91,9 +91,12 @@ async def _check(service: Service, choice: Decision, entries: Sequence[Entry]) -
     for entry in entries:
         number, states = entry.number, ", ".join(ALLOWED[choice])
         if entry.state not in ALLOWED[choice]:
-            raise QsyncError(phrase(t"{number} is {entry.state}, and {choice} is for documents that are: {states}"))
+            english = f"{number} is {entry.state}, and {choice} is for documents that are: {states}"
+            raise QsyncError(both(english, f"{number} 目前的状态不能执行这项操作"))
         if choice not in allowed(service, entry):
-            raise QsyncError(phrase(t"the target of {entry.strategy} has no use for {choice}"))
+            raise QsyncError(
+                both(f"the target of {entry.strategy} has no use for {choice}", f"{entry.strategy} 不支持这项操作")
+            )
         if entry.pruned and choice not in (Decision.SKIP, Decision.ACCEPT):
             raise QsyncError(phrase(t"the source record of {number} has been pruned; backfill {entry.day} first"))
         if choice is Decision.LINK and entry.id in unsettled:

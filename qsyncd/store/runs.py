@@ -1,5 +1,6 @@
 """Backfills, reconciliations and stock comparisons: how far each is, and what it found."""
 
+import asyncio
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -83,7 +84,7 @@ class Runs:
 
     async def report(self, run: int) -> Json:
         [(packed,)] = await self._database.read("SELECT report FROM runs WHERE id = ?", [run])
-        report: Json = codec.decode(zlib.decompress(packed)) if packed else {}
+        report: Json = codec.decode(await asyncio.to_thread(zlib.decompress, packed)) if packed else {}
         return report
 
     async def _select(self, where: str, *values: object) -> list[Run]:

@@ -183,8 +183,7 @@ async def test_before_going_live_it_shows_where_keying_by_hand_ends(site):
 async def test_stock_is_compared_in_pieces_allowing_for_documents_on_their_way(site):
     await site.use("other_outbound", "sales_returns", drain="0 0 29 2 *", reconcile="")
     level = await site.perform("stock", actor="t")
-    before = {(row["item"], row["warehouse"]): row["difference"] for row in level["stock"]}
-    assert before[MATERIAL["CUP-RED"], "CK001"] == 0
+    assert level["summary"] == {"compared": 120, "differences": 0}
 
     site.jushuitan.add_document([Line("CUP-RED", 5), Line("UNKNOWN", 1)])
     site.kingdee.add_bill(
@@ -198,8 +197,6 @@ async def test_stock_is_compared_in_pieces_allowing_for_documents_on_their_way(s
     rows = {(row["item"], row["warehouse"]): row for row in result["stock"]}
     assert rows[MATERIAL["CUP-RED"], "CK001"]["to_books"] == -5
     assert rows[MATERIAL["CUP-BLU"], "CK001"]["to_shop"] == 24
-    moved = {
-        place: row["difference"] - before[place] for place, row in rows.items() if row["difference"] != before[place]
-    }
+    moved = {place: row["difference"] for place, row in rows.items() if row["difference"]}
     assert moved == {(MATERIAL["0017"], "CK002"): 4}
     assert "1 held documents" in result["notes"][0]["detail"]

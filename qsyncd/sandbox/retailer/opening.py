@@ -96,4 +96,6 @@ def _set_up_shops(box: Sandbox) -> None:
         jushuitan.add_sku(product.code, product.name, cost_price=product.cost)
         box.wangdiantong.add_goods(product.code, product.name)
         for store in WAREHOUSES:
-            jushuitan.add_stock(product.code, _AMPLE, site=store.site, category=store.category)
+            # As much as Kingdee has, over its lots and statuses.
+            heaps = (len(LOTS) if product.lot_managed else 1) * (2 if store.stock_status else 1)
+            jushuitan.add_stock(product.code, heaps * _AMPLE, site=store.site, category=store.category)
