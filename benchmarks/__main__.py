@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import compileall
 import gc
 import os
 import pkgutil
@@ -12,6 +13,7 @@ from importlib import import_module
 from types import ModuleType
 
 import benchmarks
+import qsyncd
 from benchmarks.support.bench import Figure, open_bench
 from qsyncd import logs
 
@@ -51,6 +53,8 @@ def main() -> None:
     options = parser.parse_args()
     if not 0 < options.scale <= 100:
         parser.error("--scale should be above 0 and at most 100")
+    # As pip does, except for an editable install.
+    compileall.compile_dir(qsyncd.__path__[0], quiet=1)
     logs.configure(logs.LogFormat.TEXT, verbose=False)
     # The simulators live in this process, and a walk over their millions of records would stall the one being timed.
     gc.set_threshold(10_000_000)
