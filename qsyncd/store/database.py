@@ -1,10 +1,12 @@
 """The state database: one writer, durable commits, and numbered migrations."""
 
 import asyncio
+import re
 import sqlite3
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from importlib.resources import files
+from itertools import batched, chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ type Row = sqlite3.Row
 
 EACH = "(SELECT value FROM json_each(?))"
 """After IN, takes a list of any length as one JSON value."""
+ONE_ROW = re.compile(r"(?<=VALUES )\((NULL, )?\?(, \?)*\)")
+ROWS_A_STATEMENT = 250
 BUSY_SECONDS = 30
 LARGEST_LOG = 64 * 2**20
 LOG_CHECK = 5
@@ -38,7 +42,16 @@ class Session:
         return next(iter(await self.all(sql, values)), None)
 
     async def many(self, sql: str, rows: Sequence[Values]) -> None:
-        if rows:
+        """Where all the marks are in one `VALUES (?, …)`, each statement carries many rows.
+
+        The database's thread needs the interpreter between statements, so it would otherwise
+        get nowhere while the event loop is busy.
+        """
+        if (marks := ONE_ROW.search(sql)) and marks[0].count("?") == sql.count("?"):
+            for batch in batched(rows, ROWS_A_STATEMENT, strict=False):
+                repeated = sql.replace(marks[0], ", ".join([marks[0]] * len(batch)))
+                await self.all(repeated, [*chain.from_iterable(batch)])
+        elif rows:
             await self._link.executemany(sql, rows)
 
 

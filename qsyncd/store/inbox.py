@@ -20,7 +20,10 @@ STANDINGS = {
 
 ADD = """INSERT INTO documents
 (id, strategy, key, number, digest, standing, effective_at, received_at, state, since, due, day, repairs)
-VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, iif(?9, 'pending', 'ignored'), ?8, iif(?9, 0, NULL), ?10, ?11)"""
+WITH new (id, strategy, key, number, digest, standing, effective_at, now, admitted, day, repairs)
+AS (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?))
+SELECT id, strategy, key, number, digest, standing, effective_at, now,
+    iif(admitted, 'pending', 'ignored'), now, iif(admitted, 0, NULL), day, repairs FROM new"""
 
 # An unresolved write comes before the new version, and a person's skip outlasts it.
 REVISE = """UPDATE documents SET

@@ -18,8 +18,10 @@ from qsyncd.store.tallies import tally
 read_reasons = msgspec.json.Decoder(list[Reason]).decode
 read_repairs = msgspec.json.Decoder(Repairs).decode
 
-SAVE = """UPDATE documents SET state = ?, since = ?, due = ?, reasons = ?, attempts = ?, struck_at = ?,
-watch_until = ?, posted = ?, past_voids = ?, accepted = ? WHERE id = ?"""
+SAVE = """UPDATE documents
+SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted)
+= (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10)
+FROM (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)) WHERE id = column11"""
 
 # The source or a person got there first, so the worker's verdict is dropped. The ledger is still kept.
 SAVE_STALE = """UPDATE documents SET
