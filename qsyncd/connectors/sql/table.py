@@ -15,7 +15,7 @@ TEN_PLACES = Decimal("1e-10")
 
 
 def _integer(value: Any) -> int:
-    if type(value) is not int and to_decimal(value) % 1:
+    if to_decimal(value) % 1:
         raise ValueError(f"{value} is not a whole number")
     return int(value)
 
@@ -40,11 +40,15 @@ def _text(value: Any) -> str:
     return codec.encode(value).decode() if isinstance(value, dict | list) else str(value)
 
 
-CONVERTERS: dict[str, Callable[[Any], Any]] = {
-    "integer": _integer,
-    "decimal": _decimal,
-    "date": _date,
-    "datetime": _datetime,
+type Converter = tuple[type | None, Callable[[Any], Any]]
+"""The type of the values that go in as they are, and how to convert the others."""
+
+TEXT: Converter = (str, _text)
+CONVERTERS: dict[str, Converter] = {
+    "integer": (int, _integer),
+    "decimal": (None, _decimal),
+    "date": (None, _date),
+    "datetime": (None, _datetime),
 }
 
 
@@ -56,17 +60,20 @@ def quoted(name: str) -> str:
 class Table:
     name: str
     columns: dict[str, str]
-    converters: list[tuple[str, Callable[[Any], Any]]] = field(init=False)
+    converters: list[tuple[str, type | None, Callable[[Any], Any]]] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.converters = [(name, CONVERTERS.get(kind, _text)) for name, kind in self.columns.items()]
+        self.converters = [(name, *CONVERTERS.get(kind, TEXT)) for name, kind in self.columns.items()]
 
     def row(self, fields: Json) -> Row:
-        return [None if (value := fields.get(name)) is None else convert(value) for name, convert in self.converters]
+        return [
+            value if (value := fields.get(name)) is None or type(value) is ready else convert(value)
+            for name, ready, convert in self.converters
+        ]
 
     def differences(self, expected: Json, actual: Json, where: str = "") -> list[Difference]:
         found = []
-        for (name, convert), ours in zip(self.converters, self.row(expected), strict=True):
+        for (name, _, convert), ours in zip(self.converters, self.row(expected), strict=True):
             try:
                 theirs = None if actual.get(name) is None else convert(actual[name])
             except ValueError:
