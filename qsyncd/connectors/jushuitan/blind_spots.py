@@ -30,7 +30,13 @@ class BlindSpots:
         return shown
 
     async def learn(self, path: str, biz: Json, rows: list[Json]) -> None:
-        shown = await self._shown(path, Mode.NUMBERS if "so_ids" in biz else Mode.CHANGES)
+        if "so_ids" not in biz:
+            await self._learn(await self._shown(path, Mode.CHANGES), biz, rows)
+        # A server that adds no filter to a window of time adds none to a list of numbers.
+        if "start_ts" not in biz:
+            await self._learn(await self._shown(path, Mode.NUMBERS), biz, rows)
+
+    async def _learn(self, shown: Json, biz: Json, rows: list[Json]) -> None:
         learnt = dict(shown)
         if "status" not in biz and any(row.get("status") not in ("Confirmed", "Archive") for row in rows):
             learnt["every_status"] = True

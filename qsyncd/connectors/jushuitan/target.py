@@ -21,6 +21,7 @@ from qsyncd.connectors.jushuitan.client import (
 )
 from qsyncd.connectors.jushuitan.source import JushuitanSource
 from qsyncd.connectors.jushuitan.spec import Read, Write
+from qsyncd.connectors.jushuitan.survey import Survey
 from qsyncd.errors import Blocked
 from qsyncd.language import both, phrase
 from qsyncd.period import Period, day_of
@@ -30,6 +31,7 @@ CHANGE_STATUS = "/open/jushuitan/otherinout/cancel"
 VOID, PUT_INTO_EFFECT = "3", "4"
 MOST_LINES = 1000
 LONGEST_NUMBER = 40
+WORTH_A_SURVEY = 20
 OTHER_STATUSES = ("WaitConfirm", "Confirming", "OuterConfirming", "Archive", "Cancelled", "Delete")
 PROGRESS = {
     "Confirmed": Progress.FINAL,
@@ -52,6 +54,7 @@ class JushuitanTarget(Books):
     def __init__(self, jushuitan: Jushuitan, spec: Write) -> None:
         self.gate = jushuitan.gate
         self._jushuitan = jushuitan
+        self._survey = Survey(jushuitan)
         self._documents = JushuitanSource(jushuitan, Read(documents="other_inout"))
 
     async def inspect(self, header: Json, line: Json) -> list[Finding]:
@@ -106,6 +109,8 @@ class JushuitanTarget(Books):
         numbers = {one.number for one in wanted}
         rows = await self._search(numbers, {})
         missing = numbers - {row.get("so_id") for row in rows}
+        if len(missing) >= WORTH_A_SURVEY:
+            await self._survey.make()
         blind_spots = self._jushuitan.blind_spots
         by_site: dict[int | None, set[str]] = {}
         for one in wanted:
