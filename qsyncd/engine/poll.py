@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from itertools import batched
 
 import structlog
@@ -49,12 +49,21 @@ class Poll:
         if progress.watermark is None and self._posts:
             async for page in self._source.read_before(strategy.profile.start):
                 await self._receive(page)
-        async for page in self._source.read(position):
-            await self._receive(page)
+        await self._receive_all(self._source.read(position))
         if isinstance(self._source, QuietSource):
             await self._read_again(self._source, stored_before)
         await self._store.strategies.note_poll(strategy.name, began, empty=not self._changed)
         log.info("polled", new_or_changed=self._changed, seconds=round(clock.steady() - stored_before, 2))
+
+    async def _receive_all(self, pages: AsyncIterator[Page]) -> None:
+        """Each page is stored while the next is read, and in their order."""
+        storing = asyncio.create_task(asyncio.sleep(0))
+        try:
+            async for page in pages:
+                await storing
+                storing = asyncio.create_task(self._receive(page))
+        finally:
+            await storing
 
     async def _receive(self, page: Page) -> None:
         position = (page.position.watermark, page.position.cursor) if page.position else None
