@@ -11,6 +11,7 @@ from qsyncd.codec import Json
 from qsyncd.language import Phrase, both, joined, phrase
 
 MOST_REASONS = 50
+LOOKALIKE = "lookalike"
 
 
 class State(StrEnum):
@@ -101,6 +102,10 @@ class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
         return joined([where, self.words, f" [{self.vendor}]" if self.vendor else ""], "")
 
 
+def lookalike_among(reasons: Sequence[Reason]) -> Reason | None:
+    return next((reason for reason in reasons if reason.code == LOOKALIKE), None)
+
+
 def summarize(reasons: Sequence[Reason]) -> Phrase:
     more = [phrase(t"And {len(reasons) - MOST_REASONS} more.")] if len(reasons) > MOST_REASONS else []
     return joined([*map(str, reasons[:MOST_REASONS]), *more])
@@ -149,6 +154,10 @@ class Repairs(msgspec.Struct, frozen=True, omit_defaults=True):
     distinct: bool = False
     """A person has said that no other bill with its content is this document."""
 
+    @property
+    def may_be_keyed(self) -> bool:
+        return self.from_history and not self.distinct
+
 
 @dataclass(slots=True)
 class Exchange:
@@ -188,6 +197,9 @@ class Document:
     """Until when to keep looking for a bill that seemed absent."""
     posted: bool = False
     """It has been whole in the target, so further lines are a change and not a further part."""
+    digest: bytes = b""
+    posted_from: bytes | None = None
+    """The digest that the record had when it was last whole in the target."""
     past_voids: bool = False
     """Voided bills with its number are accounted for, and no obstacle to a new one."""
     accepted: list[Reason] = field(default_factory=list)
@@ -203,6 +215,10 @@ class Document:
     """History that is not saved yet."""
     items: set[str] = field(default_factory=set)
     """Item codes to find it by, which are not saved yet."""
+
+    @property
+    def lookalike(self) -> Reason | None:
+        return lookalike_among(self.reasons)
 
     def accepts(self, reasons: Sequence[Reason]) -> bool:
         return bool(reasons) and [one.text for one in reasons] == [one.text for one in self.accepted]

@@ -27,7 +27,7 @@ class Mirroring:
             if refusal := refused.get(copy.key):
                 conclude(document, State.DEAD, [Reason(refusal.code, refusal.advice, vendor=refusal.message)])
             else:
-                document.posted = copy.header is not None
+                document.posted, document.accepted = copy.header is not None, []
                 conclude(document, State.DELIVERED if document.posted else State.SKIPPED, remarks)
         await self._store.outbox.save(documents, revision)
 

@@ -1,24 +1,25 @@
 """Deciding about documents, one by one or in bulk."""
 
+import time
 from collections.abc import Sequence
-from datetime import date
 from typing import Any
 
 from msgspec.structs import replace
 
 from qsyncd.codec import Json
 from qsyncd.connectors.registry import KINDS, Role
-from qsyncd.documents import NEEDS_A_PERSON, Reason, Repairs, Stage, State
-from qsyncd.engine.posting.lookalikes import LOOKALIKE
+from qsyncd.documents import LOOKALIKE, NEEDS_A_PERSON, Reason, Repairs, Stage, State, lookalike_among
 from qsyncd.errors import QsyncError
 from qsyncd.language import both, joined, phrase
-from qsyncd.operations.selection import by_id, filter_of, only
+from qsyncd.operations.selection import by_id, filter_of, only, typed_day
+from qsyncd.period import day_at
 from qsyncd.service import Service
 from qsyncd.store import decisions
 from qsyncd.store.decisions import Choice, Decision
 from qsyncd.store.desk import Entry
 
 MOST_AT_ONCE = 100_000
+FURTHEST_AHEAD = 31
 HELD = (*NEEDS_A_PERSON, State.PENDING)
 ALLOWED = {
     Decision.RETRY: (*HELD, State.SKIPPED),
@@ -70,13 +71,20 @@ async def decide(
             filter_of(service, strategies, states or usual, **filters), MOST_AT_ONCE
         )
     await _check(service, choice, entries)
-    if choice is Decision.LINK:
-        choices = _links(entries, [bill.strip() for bill in bills], note)
-    elif choice is Decision.REDATE:
-        choices = _redatings(entries, day, note)
+    # To accept a look-alike is to say that its bill is the document's.
+    alike = [entry for entry in entries if choice is Decision.ACCEPT and lookalike_among(entry.reasons)]
+    links = _links(entries if choice is Decision.LINK else alike, [bill.strip() for bill in bills], note)
+    if choice is Decision.REDATE:
+        others = _redatings(entries, _day_to_post(service, day), note)
     else:
-        choices = [Choice(entry, _repairs(choice, entry), note) for entry in entries]
-    done = await decisions.decide(service.store.database, choice, choices, actor, _reasons(choice, actor, note))
+        named = bool(numbers or ids) or filters.get("reason") == LOOKALIKE
+        rest = [
+            entry for entry in entries if choice is not Decision.LINK and not (alike and lookalike_among(entry.reasons))
+        ]
+        others = [Choice(entry, _repairs(choice, entry, named=named), note) for entry in rest]
+    choices, database = links + others, service.store.database
+    done = await decisions.decide(database, Decision.LINK, links, actor, []) if links else set()
+    done |= await decisions.decide(database, choice, others, actor, _reasons(choice, actor, note))
     service.wake()
     return {
         "done": [one.entry.number for one in choices if one.entry.id in done],
@@ -105,14 +113,15 @@ async def _check(service: Service, choice: Decision, entries: Sequence[Entry]) -
             raise QsyncError(phrase(t"a part of {number} is approved under its own date, so it cannot be re-dated"))
 
 
-def _repairs(choice: Decision, entry: Entry) -> Repairs:
+def _repairs(choice: Decision, entry: Entry, *, named: bool) -> Repairs:
+    """Only a person who has `named` a document has said that it is no other bill's duplicate."""
     if choice is Decision.REPOST:
-        overruled = any(reason.code == LOOKALIKE for reason in entry.reasons)
+        overruled = named and bool(lookalike_among(entry.reasons))
         # A linked bill that is still there stays linked, so that reposting doubles nothing.
         lost = any(reason.code in ("gone", "no_such_bill", "claimed") for reason in entry.reasons)
         links = {} if lost else entry.repairs.links
         return replace(entry.repairs, links=links, distinct=entry.repairs.distinct or overruled)
-    if choice is Decision.ACCEPT and entry.state is State.DELIVERED:
+    if choice is Decision.ACCEPT and entry.state is State.DELIVERED and named and not entry.remapped:
         return replace(entry.repairs, distinct=True)
     return entry.repairs
 
@@ -137,16 +146,20 @@ def _links(entries: Sequence[Entry], bills: Sequence[str], note: str) -> list[Ch
         if links:
             detail = phrase(t"linked to {', '.join(links.values())}")
             choices.append(
-                Choice(entry, replace(entry.repairs, links=entry.repairs.links | links), _noted(detail, note))
+                Choice(entry, replace(entry.repairs, links=entry.repairs.links | links, day=None), _noted(detail, note))
             )
     return choices
 
 
-def _redatings(entries: Sequence[Entry], day: str | None, note: str) -> list[Choice]:
-    try:
-        day = date.fromisoformat(day or "").isoformat()
-    except ValueError:
-        raise QsyncError(phrase("give the day to post it under, as in 2027-01-01")) from None
+def _day_to_post(service: Service, text: str | None) -> str:
+    if not text:
+        raise QsyncError(phrase("give the day to post it under, as in 2027-01-01"))
+    if ((day := typed_day(text)) - day_at(time.time(), service.config.zone)).days > FURTHEST_AHEAD:
+        raise QsyncError(phrase(t"{day} is over a month ahead; check the year"))
+    return day.isoformat()
+
+
+def _redatings(entries: Sequence[Entry], day: str, note: str) -> list[Choice]:
     return [
         Choice(entry, replace(entry.repairs, day=day), _noted(phrase(t"re-dated from {entry.day} to {day}"), note))
         for entry in entries

@@ -26,7 +26,7 @@ def filter_of(
     before: int | None = None,
 ) -> Filter:
     chosen = [State(state) for state in dict.fromkeys(states)] or COUNTED
-    first, last = (_day(text).isoformat() if text else None for text in (first, last))
+    first, last = (typed_day(text).isoformat() if text else None for text in (first, last))
     names = service.config.choose([*strategies])
     return Filter(names, chosen, number.strip(), item.strip(), first, last, reason.strip(), remapped, before)
 
@@ -63,7 +63,7 @@ def moving(service: Service, names: Sequence[str]) -> list[str]:
 
 
 def period_of(first: str, last: str) -> Period:
-    period = Period(_day(first), _day(last))
+    period = Period(typed_day(first), typed_day(last))
     if period.days < 1:
         raise QsyncError(phrase(t"the first day, {period.first}, is after the last, {period.last}; swap them"))
     if period.days > LONGEST_PERIOD:
@@ -71,7 +71,7 @@ def period_of(first: str, last: str) -> Period:
     return period
 
 
-def _day(text: str) -> date:
+def typed_day(text: str) -> date:
     try:
         if 1971 <= (day := date.fromisoformat(text.strip())).year <= 2200:
             return day

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from qsyncd import clock
-from qsyncd.documents import Event, Reason, Repairs
+from qsyncd.documents import LOOKALIKE, Event, Reason, Repairs
 from qsyncd.store.database import EACH, Database, as_json
 from qsyncd.store.desk import Entry
 from qsyncd.store.history import add_events
@@ -20,8 +20,10 @@ class Decision(StrEnum):
     REDATE = "redate"
 
 
-AGAIN = "state = 'pending', due = 0, attempts = 0, struck_at = NULL, set_aside = 0, accepted = NULL, reasons = '[]'"
-AFRESH = f"{AGAIN}, posted = 0, past_voids = 1, remapped = NULL"
+# A look-alike is remembered, because its bill may have been corrected since and no longer look alike.
+AGAIN = f"""state = 'pending', due = 0, attempts = 0, struck_at = NULL, set_aside = 0, accepted = NULL,
+    posted_from = NULL, reasons = iif(reasons ->> '$[0].code' = '{LOOKALIKE}', reasons, '[]')"""
+AFRESH = f"{AGAIN}, posted = 0, past_voids = 1, remapped = NULL, afresh_since = version + 1"
 EFFECTS = {
     # Retrying a document that vanished confirms that it was deleted.
     Decision.RETRY: f"{AGAIN}, standing = iif(standing = 'hidden', 'deleted', standing)",

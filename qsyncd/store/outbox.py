@@ -19,9 +19,9 @@ read_reasons = msgspec.json.Decoder(list[Reason]).decode
 read_repairs = msgspec.json.Decoder(Repairs).decode
 
 SAVE = """UPDATE documents
-SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted)
-= (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10)
-FROM (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)) WHERE id = column11"""
+SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted, posted_from)
+= (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10, column11)
+FROM (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)) WHERE id = column12"""
 
 # The source or a person got there first, so the worker's verdict is dropped. The ledger is still kept.
 SAVE_STALE = """UPDATE documents SET
@@ -159,13 +159,21 @@ class Outbox:
 
 
 async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
-    versions = {document.id: document.version for document in documents}
-    rows = await session.all(f"SELECT id, version FROM documents WHERE id IN {EACH}", [as_json(list(versions))])
-    return {document_id for document_id, version in rows if version != versions[document_id]}
+    """The ids of those that have changed. The worker's copy does not bring back bills that a person had forgotten."""
+    by_id, stale = {document.id: document for document in documents}, set()
+    sql = f"SELECT id, version, afresh_since FROM documents WHERE id IN {EACH}"
+    for document_id, version, afresh_since in await session.all(sql, [as_json(list(by_id))]):
+        if version != (one := by_id[document_id]).version:
+            stale.add(document_id)
+        if afresh_since > one.version:
+            one.parts = [part for part in one.parts if part.unsure_since or part.stage not in (Stage.SAVED, Stage.DONE)]
+            one.posted, one.past_voids = False, True
+    return stale
 
 
 async def _tally(session: Session, documents: Sequence[Document]) -> None:
-    if verdicts := Counter(event.name for one in documents for event in one.events):
+    # A look-alike is what a backfill is expected to find.
+    if verdicts := Counter(event.name for one in documents if not one.lookalike for event in one.events):
         [(strategy,)] = await session.all("SELECT strategy FROM documents WHERE id = ?", [documents[0].id])
         failed = verdicts[State.DEAD] + verdicts[State.CONFLICT]
         await tally(session, strategy, delivered=verdicts[State.DELIVERED], failed=failed)
@@ -179,7 +187,7 @@ def _columns(one: Document, wake: bool) -> tuple[object, ...]:
     due = 0 if wake and one.state is State.WAITING else one.due
     accepted = as_json(one.accepted) if one.accepted else None
     outcome = (_state(one).value, one.since, due, as_json(one.reasons), one.attempts)
-    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, accepted, one.id)
+    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, accepted, one.posted_from, one.id)
 
 
 async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
@@ -216,6 +224,8 @@ def document_from(row: Row) -> Document:
         reasons=read_reasons(row["reasons"]),
         raw=codec.decode(row["raw"] or "{}"),
         day=row["day"],
+        digest=row["digest"],
+        posted_from=row["posted_from"],
         repairs=read_repairs(row["repairs"] or "{}"),
         set_aside=bool(row["set_aside"]),
         due=row["due"],

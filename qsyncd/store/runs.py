@@ -8,9 +8,9 @@ from enum import StrEnum
 
 from qsyncd import clock, codec
 from qsyncd.codec import Json
-from qsyncd.language import Language, both, say
+from qsyncd.language import Language, both, phrase, say
 from qsyncd.period import Period
-from qsyncd.store.database import Database, Row, as_json
+from qsyncd.store.database import Database, Row, Session, as_json
 
 COLUMNS = "id, kind, strategies, first, last, actor, started_at, finished_at, done, total, error, summary"
 
@@ -60,8 +60,9 @@ class Runs:
             raise Abandoned
 
     async def note_error(self, run: int, error: str | None, *, final: bool) -> None:
-        words = error and as_json([error, say(error, Language.ZH)])
-        await self._update(run, "error = ?, finished_at = ?", words, clock.steady() if final else None)
+        await self._update(
+            run, "error = ?, finished_at = ?", error and _words(error), clock.steady() if final else None
+        )
 
     async def finish(self, run: int, summary: Json, report: Json | None = None) -> None:
         packed = report and zlib.compress(codec.encode(report), 1)
@@ -89,6 +90,17 @@ class Runs:
 
     async def _select(self, where: str, *values: object) -> list[Run]:
         return [_run(row) for row in await self._database.read(f"SELECT {COLUMNS} FROM runs WHERE {where}", values)]
+
+
+async def abandon_backfills(session: Session, strategy: str) -> None:
+    await session.all(
+        "UPDATE runs SET finished_at = ?, error = ? WHERE finished_at IS NULL AND kind = ? AND strategies = ?",
+        [clock.steady(), _words(phrase("its strategy now has other accounts")), Kind.BACKFILL, as_json([strategy])],
+    )
+
+
+def _words(text: str) -> str:
+    return as_json([text, say(text, Language.ZH)])
 
 
 def _run(row: Row) -> Run:

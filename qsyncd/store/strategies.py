@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from qsyncd import clock, codec
 from qsyncd.codec import Json
 from qsyncd.errors import ConfigError
+from qsyncd.store import runs
 from qsyncd.store.database import Database, Row, Session, as_json
 
 DOCUMENTS = "SELECT id FROM documents WHERE strategy = :name"
@@ -103,6 +104,9 @@ class Strategies:
                 decision = NULL""",
                 values,
             )
+            if row is None or row["binding"] != values["binding"]:
+                # History that was asked for in a rehearsal is not wanted in other accounts.
+                await runs.abandon_backfills(session, profile.name)
             if row is None:
                 return False
             reread = await _follow_changes(session, profile, row, values)

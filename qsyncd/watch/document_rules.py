@@ -82,6 +82,8 @@ def _about_held(name: str, state: State, count: int) -> tuple[str, str, str]:
 
 def _failure_rate(name: str, signs: Signs, limits: Thresholds) -> Finding:
     failed, total = signs.failures(name, brake.WINDOW)
+    if not total:
+        return Verdict.UNKNOWN
     # Well below the threshold, so that a rate which hovers there is told once.
     if failed <= total * limits.failure_rate / 2:
         return Verdict.WELL

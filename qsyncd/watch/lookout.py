@@ -104,7 +104,8 @@ class Lookout:
     def _news(self) -> News:
         config, now, found = self._service.config, clock.steady(), []
         for topic, finding in self._findings():
-            if (last := self._logbook.last(topic.key)) or isinstance(finding, Concern):
+            # What no channel wants stays news for one that is added later.
+            if (last := self._logbook.last(topic.key)) or (isinstance(finding, Concern) and self._audience(topic)):
                 limits = config.thresholds.get(topic.strategy or "", config.alert_rules)
                 if status := news(finding, last, now, limits.remind_after):
                     found.append((topic, finding, status))

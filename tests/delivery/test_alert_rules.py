@@ -300,3 +300,15 @@ async def test_sync_from_cron_tells_what_is_new_and_keeps_what_it_could_not_send
         await site.decide("skip", number)
         await site.sync()
     assert told(webhook) == ["dead firing", "dead resolved"]
+
+
+@virtual
+async def test_a_failure_rate_does_not_recover_by_silence_and_a_later_channel_hears_of_it(site):
+    async with chats(site, "webhook") as (hook,):
+        site.config["alerts"]["webhook"]["rules"] = ["connection"]
+        await begin(site)
+        await refused(site, 12)
+        await asyncio.sleep(600)
+        site.config["alerts"]["webhook"]["rules"] = ["failure_rate"]
+        await reload(site, 3 * 3600)
+        assert told(hook) == ["failure_rate firing"]

@@ -91,7 +91,7 @@ async def test_a_link_to_a_mistyped_or_different_bill_writes_nothing(site, targe
     number, bill = flow.add(at=then), key_by_hand(site, target, then)
     different = key_by_hand(site, target, then, quantity=9)
     await site.backfill(flow.strategy, 60, 60)
-    for named, codes in (("404404", ["no_such_bill"]), (different, ["taken"]), (bill, [])):
+    for named, codes in (("404404", ["no_such_bill"]), (different, ["changed"]), (bill, [])):
         await site.decide("link", number, bills=[named])
         await site.sync()
         assert [reason["code"] for reason in (await site.document(number))["reasons"]] == codes

@@ -71,6 +71,8 @@ class Job:
     @property
     def numbers(self) -> list[str]:
         numbers = [*self.plan.parts, *(part.number for part in self.document.parts)]
+        if self.plan.withdrawn:
+            numbers += self.document.repairs.links.values()
         # With a lost ledger, the target may hold a document that has since been voided.
         if self.plan.withdrawn and self.plan.number:
             numbers.append(self.plan.number)

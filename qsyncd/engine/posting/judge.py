@@ -1,6 +1,6 @@
 """Deciding, from the plan, the ledger and the target's report, what each target number needs next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
 from qsyncd.connectors.content import describe
@@ -64,28 +64,35 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
         document.past_voids = True
         recorded = None
     if recorded and recorded.stage is Stage.SAVED and voided and document.past_voids:
-        advice = phrase("If it will not use a number twice, key the document in by hand and accept this.")
+        advice = phrase("If it will not use a number twice, key the document in by hand and link the two.")
         return Reason(
             "number_spent", phrase(t"The target shows only a voided {number} after it was sent again. {advice}")
         )
     if recorded or (planned and voided and not document.past_voids):
-        fate = (
-            phrase("was voided in the target")
-            if voided
-            else phrase("is not in the target any more, or this user may not see it")
-        )
-        return Reason("gone", phrase(t"{number} {fate}. {REPOST}"))
+        return _gone(number, voided=voided)
     if planned is None:
         return None
     if job.is_linked(number):
         return Reason(
             "no_such_bill", phrase(t"The target has no {number} to link it to. Link it to another, or repost it.")
         )
+    if any(reason.code in ("taken", "twin") and number in reason.text for reason in document.accepted):
+        # A person accepted a bill that the ledger does not have, and it has been taken away since.
+        return _gone(number, voided=voided)
     if document.posted:
         return Reason(
             "changed", phrase(t"The source has lines that were not there when it was posted. {AGREE} {REPOST}")
         )
     return Move(job, Action.CREATE, planned)
+
+
+def _gone(number: str, *, voided: bool) -> Reason:
+    fate = (
+        phrase("was voided in the target")
+        if voided
+        else phrase("is not in the target any more, or this user may not see it")
+    )
+    return Reason("gone", phrase(t"{number} {fate}. {REPOST}"))
 
 
 def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Finding:
@@ -102,6 +109,9 @@ def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Findi
 
 def _different(job: Job, planned: Part, recorded: Part | None, bill: Bill, differences: list[Difference]) -> Finding:
     text = describe(differences)
+    if recorded is None and job.is_linked(planned.number):
+        # A person has said whose bill it is, whatever it holds.
+        job.record(recorded := replace(planned, stage=Stage.SAVED, target_id=bill.id))
     if recorded is None:
         return Reason("taken", phrase(t"The target already has a different {planned.number}: {text}. {AGREE}"))
     if not _removable(recorded, bill):
@@ -116,7 +126,7 @@ def _alike(job: Job, planned: Part, recorded: Part | None, bill: Bill) -> Findin
     recorded = recorded or adopt(job, planned, bill)
     if bill.progress is Progress.FINAL:
         recorded.stage = Stage.DONE
-        recorded.lines, recorded.mappings = planned.lines, planned.mappings
+        recorded.lines, recorded.mappings, recorded.payload = planned.lines, planned.mappings, planned.payload
         return None
     if recorded.stage is Stage.DONE:
         return Reason(

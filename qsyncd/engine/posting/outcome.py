@@ -61,6 +61,7 @@ def finish(job: Job, retry: Retry) -> None:
             wait(document, plan.faults, retry)
         return
     document.posted = not plan.withdrawn
+    document.posted_from = document.digest if document.posted else None
     if plan.withdrawn:
         conclude(document, State.SKIPPED, [plan.withdrawn])
     else:

@@ -1,12 +1,12 @@
 """The target documents that one source document should become."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from qsyncd.connectors.base import Bill, Books
 from qsyncd.connectors.content import NO_LINE
-from qsyncd.documents import Document, Part, Reason, Standing
+from qsyncd.documents import Document, Part, Reason, Stage, Standing
 from qsyncd.engine.drafts import draft_of
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.lookups import Finder, as_record
@@ -38,6 +38,17 @@ def make_plan(
     document: Document, strategy: Strategy, books: Books, find: Finder, short: Shortages, *, split: bool = False
 ) -> Plan:
     """`short` has the lines that must wait for stock."""
+    plan = _by_the_recipe(document, strategy, books, find, short, split or strategy.recipe.on_bad_line == "split")
+    whole = document.posted and all(part.stage is Stage.DONE and part.payload for part in document.parts)
+    if whole and document.posted_from == document.digest and document.standing is Standing.IN_EFFECT:
+        # Its source has not changed, so a recipe or an option that has makes no conflict of it.
+        return Plan(plan.number, {part.number: replace(part) for part in document.parts}, warnings=plan.warnings)
+    return plan
+
+
+def _by_the_recipe(
+    document: Document, strategy: Strategy, books: Books, find: Finder, short: Shortages, split: bool
+) -> Plan:
     transform, plan = strategy.transform, Plan()
     try:
         plan.number = _base_number(document) or transform.number(document.raw)
@@ -56,9 +67,10 @@ def make_plan(
     plan.positions = {line.key: line.position for line in draft.lines}
     draft.line_faults += stock.reasons(short, plan.positions)
     draft.lines = [line for line in draft.lines if line.key not in short]
-    split = split or strategy.recipe.on_bad_line == "split"
     plan.faults, plan.warnings = draft.faults, draft.warnings
-    if draft.header_faults or (draft.line_faults and not split):
+    # Only a whole document can be compared with the bills that were keyed by hand.
+    unchecked = document.repairs.may_be_keyed and not document.parts and not short
+    if draft.header_faults or (draft.line_faults and (unchecked or not split)):
         return plan
     plan.splittable = draft if split else None
     if not draft.lines and not plan.faults:

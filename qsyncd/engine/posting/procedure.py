@@ -112,11 +112,10 @@ class Batch:
         """The moves, less those of documents from history that look like somebody's bill."""
         suspects: dict[Job, list[Part]] = {}
         for move in moves:
-            document, repairs = move.job.document, move.job.document.repairs
-            if move.action is Action.CREATE and repairs.from_history and not repairs.distinct and document.day:
+            if move.action is Action.CREATE and move.job.document.repairs.may_be_keyed and move.job.document.day:
                 suspects.setdefault(move.job, []).append(move.part)
         for job, parts in suspects.items():
-            if reason := await self._posting.strangers.like(parts, job.document.day):
+            if reason := await self._posting.strangers.like(job.document, parts):
                 outcome.conflict(job.document, [reason], self._retry)
                 self._work.close(job)
         return self._work.still_open(moves)

@@ -46,6 +46,8 @@ class BooksAudit:
         self._seen: set[str] = set()
         self._posted: dict[int, tuple[str, str]] = {}
         """By the hash of a bill's day and likeness, its document's number and its own."""
+        self._moved_in: list[tuple[Bill, str]] = []
+        """Bills of the period, each with the number of its document, which is from another."""
         self._strangers: dict[int, list[Stranger]] = defaultdict(list)
 
     async def examine(self, documents: Sequence[Document]) -> list[Examined]:
@@ -62,7 +64,8 @@ class BooksAudit:
     def _examine(self, job: Job, numbers: list[str], sighting: Sighting) -> Examined:
         document, plan, books = job.document, job.plan, self._books
         examined, conflicts = Examined(document), []
-        examined.expected = [one for part in plan.parts.values() for one in books.movements(part.payload)]
+        parts = [books.movements(part.payload) for part in plan.parts.values()]
+        examined.expected, examined.parts = [one for part in parts for one in part], parts if len(parts) > 1 else []
         for part in document.parts:
             part.unsure_since = None
         for number in numbers:
@@ -72,14 +75,19 @@ class BooksAudit:
             examined.mismatches += self._mismatches(job, number, live, finding if isinstance(finding, Reason) else None)
             for bill in live:
                 examined.actual.setdefault(bill.number, []).extend(movements := books.movements(bill.content))
-                if not document.repairs.distinct:
-                    self._posted[hash((bill.day, likeness(movements)))] = document.number, bill.number
+                self._note_posted(document, bill.number, bill.day, movements)
+        if examined.parts and examined.actual:
+            self._note_posted(document, ", ".join(examined.actual), document.day, examined.expected)
         if plan.faults and (plan.parts or not examined.actual):
             examined.mismatches.append(Mismatch(Kind.MISSING, plan.number or "", summarize(plan.faults)))
-        # Some conflicts, such as a look-alike, are not the judge's to find.
-        same = not conflicts or document.accepts(conflicts + plan.faults)
-        examined.accepted = same and bool(document.accepted) and document.state is State.DELIVERED
+        unjudged = ("claimed", "hidden") if conflicts else ("claimed", "hidden", "withdrawn")
+        same = document.accepts(conflicts + plan.faults) or any(one.code in unjudged for one in document.accepted)
+        examined.accepted = same and document.state is State.DELIVERED
         return examined
+
+    def _note_posted(self, document: Document, bill: str, day: str, movements: list[Movement]) -> None:
+        if not document.repairs.distinct:
+            self._posted[hash((day, likeness(movements)))] = document.number, bill
 
     def _mismatches(self, job: Job, number: str, live: list[Bill], conflict: Reason | None) -> Iterator[Mismatch]:
         plan, words = job.plan, conflict.words if conflict else ""
@@ -109,8 +117,12 @@ class BooksAudit:
     async def survey(self, period: Period, on_step: OnStep) -> None:
         """Once every document has been examined: read the period's other bills."""
         for done in range(0, period.days, MOST_DAYS):
-            for bill in await self._survey.of(days := period.part(done, MOST_DAYS)):
-                if bill.id not in self._seen:
+            async for bill, claim in self._survey.of(days := period.part(done, MOST_DAYS)):
+                if bill.id in self._seen:
+                    continue
+                if claim and claim.strategy == self._strategy.name:
+                    self._moved_in.append((bill, claim.number))
+                elif not claim:
                     marked, movements = self._survey.is_marked(bill), self._books.movements(bill.content)
                     stranger = Stranger(bill.number, bill.day, bill.status, marked, [*_faults(bill)], movements)
                     self._strangers[hash((bill.day, likeness(movements)))].append(stranger)
@@ -118,22 +130,41 @@ class BooksAudit:
 
     def keyed_by_hand(self, examined: Examined) -> bool:
         """For a document that has no bill of its own, takes a look-alike as its bill."""
-        alike = self._strangers.get(hash((examined.document.day, likeness(examined.expected))), [])
-        if not (stranger := next((one for one in alike if not one.marked), None)):
+        day = examined.document.day
+        if not (bills := self._take(day, [examined.expected]) or self._take(day, examined.parts)):
             return False
-        alike.remove(stranger)
-        examined.actual[stranger.number] = stranger.movements
+        examined.actual = {one.number: one.movements for one in bills}
         if examined.document.state is State.IGNORED:
-            examined.mismatches = stranger.faults
+            examined.mismatches = [fault for one in bills for fault in one.faults]
         else:
-            hint = phrase(t"{stranger.number} has the same date, warehouse and lines. If it is this one, link the two.")
+            hint = phrase(
+                t"{', '.join(examined.actual)} has the same date, warehouse and lines. If it is this one, link the two."
+            )
             examined.mismatches = [
                 Mismatch(one.kind, one.target_number, joined([one.detail, hint])) for one in examined.mismatches
             ]
         return True
 
+    def _take(self, day: str, parts: list[list[Movement]]) -> list[Stranger]:
+        """A look-alike for each of the parts, or none."""
+        taken: list[tuple[list[Stranger], Stranger]] = []
+        for movements in parts:
+            alike = self._strangers.get(hash((day, likeness(movements))), [])
+            free = [one for one in alike if not one.marked and (alike, one) not in taken]
+            if not free:
+                return []
+            taken.append((alike, free[0]))
+        for alike, one in taken:
+            alike.remove(one)
+        return [one for _, one in taken]
+
     async def report_the_rest(self, report: Report, *, mend: bool) -> None:
         """Nothing is mended: only a person may take a bill out of the books."""
+        for bill, number in self._moved_in:
+            report.add(
+                "other_bills", bill.number, bill.day, phrase(t"It is the bill of {number}, from another period.")
+            )
+            report.book("other", self._books.movements(bill.content))
         for alike, strangers in self._strangers.items():
             for one in strangers:
                 if one.marked:

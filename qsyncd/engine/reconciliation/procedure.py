@@ -80,7 +80,9 @@ class Reconciliation:
                 document = Document(0, record.key, record.number, {}, arrival.standing, state=state)
             if document:
                 document.raw, document.day = record.raw, record.day or document.day
-                document.standing = arrival.standing if arrival else Standing.IDLE
+                document.standing, document.digest = (
+                    (arrival.standing, arrival.digest) if arrival else (Standing.IDLE, b"")
+                )
                 documents.append(document)
         await self._compare(documents)
 

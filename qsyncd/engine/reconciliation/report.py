@@ -38,6 +38,8 @@ class Examined:
     document: Document
     mismatches: list[Mismatch] = field(default_factory=list)
     expected: list[Movement] = field(default_factory=list)
+    parts: list[list[Movement]] = field(default_factory=list)
+    """The same, by target document, if there are several."""
     actual: dict[str, list[Movement]] = field(default_factory=dict)
     """By number in the target."""
     accepted: bool = False

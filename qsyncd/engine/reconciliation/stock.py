@@ -8,7 +8,7 @@ from typing import Any
 from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Books, Movement
 from qsyncd.connectors.connection import Connection
-from qsyncd.documents import Document, Stage
+from qsyncd.documents import Document, Stage, State
 from qsyncd.engine.posting.plan import make_plan
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.walk import OnStep
@@ -41,7 +41,8 @@ class StockTake:
                 movements += self._still_to_come(document, strategy, target)
 
     def _still_to_come(self, document: Document, strategy: Strategy, target: Books) -> list[Movement]:
-        if document.posted:
+        # What is in conflict has a bill already, as a rule.
+        if document.posted or document.state is State.CONFLICT:
             return []
         done = {part.number for part in document.parts if part.stage is Stage.DONE}
         # Split, so that the good lines of a held document count too.
