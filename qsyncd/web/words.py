@@ -175,5 +175,9 @@ def origin(text: str) -> str:
     return text.removesuffix(" set it")
 
 
+def row_name(config: Config, row: Mapping[str, str], key: list[str]) -> str:
+    return joined([connection(config, row[name]) if name == "system" else row[name] for name in key], " / ", " / ")
+
+
 def key_of(row: Mapping[str, str], columns: list[str]) -> list[str]:
     return [row[column] for column in columns]

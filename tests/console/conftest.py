@@ -13,9 +13,9 @@ expect.set_options(timeout=30_000)
 async def start(site):
     """Starts the daemon with one strategy and the user mei, and returns the console's address."""
 
-    async def start(**console):
+    async def start(reconcile="", **console):
         site.config["console"] = console
-        await site.use("other_outbound", poll=EVERY_SECOND, reconcile="")
+        await site.use("other_outbound", poll=EVERY_SECOND, reconcile=reconcile)
         await site.perform("users.add", name="mei", password=PASSWORD, actor="it")
         start.daemon = await site.daemon()
         return start.daemon.health_url.removesuffix("/healthz")

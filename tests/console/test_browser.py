@@ -106,6 +106,9 @@ async def test_the_demo_opens_signed_in_with_problems_and_fits_a_phone(tmp_path,
         for path in ("/", "/attention", "/documents", "/documents/1", "/mappings/warehouses", "/runs", "/activity"):
             assert (await page.goto(link[1] + path)).ok
             assert await page.locator("html").evaluate("html => html.scrollWidth") == PHONE["width"], path
+        await page.goto(f"{link[1]}/documents?state=dead")
+        await page.get_by_text("全选").click()
+        await expect(page.locator("[name=id]:checked")).to_have_count(2)
     finally:
         demo.terminate()
         assert await demo.wait() == 0

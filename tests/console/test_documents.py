@@ -11,7 +11,7 @@ MARKUP = "<script>alert(1)</script>`<i>`"
 async def test_documents_are_searched_paged_and_decided_in_bulk(site, start, clerk):
     numbers = [site.jushuitan.add_document([Line("CUP-RED", 1)], site=20001) for _ in range(51)]
     site.jushuitan.add_sku("ODD", MARKUP)
-    site.jushuitan.add_document([Line("ODD", 1)], site=20001, remark=MARKUP, at=site.ago(days=3))
+    unmapped = site.jushuitan.add_document([Line("ODD", 1)], site=20001, remark=MARKUP, at=site.ago(days=3))
     draft = site.retailer.other_outbound(status="WaitConfirm")
     mei = clerk(await start())
     await counted(site, delivered=51, waiting=1)
@@ -33,7 +33,10 @@ async def test_documents_are_searched_paged_and_decided_in_bulk(site, start, cle
         assert (MARKUP in page.text, "<script>" in page.html, "<i>" in page.html) == (True, False, False)
 
     assert "Tick at least one" in (await mei.post("/documents", {"decision": "skip"})).text
-    await mei.post("/documents", {"decision": "skip", "id": odd.rpartition("/")[2], "note": MARKUP})
+    ticked = [odd.rpartition("/")[2], (await site.document(numbers[0]))["id"]]
+    page = await mei.post("/documents", {"decision": "skip", "id": ticked, "note": MARKUP})
+    assert f"Skip does not apply to these, so they were left as they are: {numbers[0]}" in page.text
+    assert f'<a href="{odd}">{unmapped}</a>' in (await mei.get("/activity")).html
     assert await site.counts() == {"delivered": 51, "skipped": 1}
     page = await mei.get(odd)
     assert ("Skipped by mei" in page.text, "<script>" in page.html, "<i>" in page.html) == (True, False, False)

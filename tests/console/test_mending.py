@@ -59,6 +59,27 @@ async def test_causes_come_largest_first_and_follow_their_documents(site, start,
     assert (await mei.get(row)).values("cell.code") == [MARKUP]
 
 
+async def test_a_mistyped_code_leads_back_to_its_row(site, start, clerk):
+    site.jushuitan.add_document([Line("NEW", 1)], site=20001)
+    mei = clerk(await start())
+    await counted(site, waiting=1)
+    cause = (await mei.sign_in(path="/sign-in?next=/attention")).values("cause")[0]
+    assert 'data-refresh="3"' in (await mei.get("/attention/cause", params={"cause": cause})).html
+    await mei.post("/attention/mend", {"cause": cause, "cell.kingdee": "01.001", "cell.unit": "Pcs"})
+    await counted(site, dead=1)
+    [used] = (await mei.get("/attention")).links(r"/documents/\d+#used")
+    [row] = (await mei.get(used)).links(r"/mappings/items/row\?[^\"]*")
+    page = await mei.get(row)
+    assert (page.values("cell.kingdee"), "Jushuitan / NEW" in page.text) == (["01.001"], True)
+
+
+async def test_a_new_row_has_its_system_picked_by_the_name_that_the_table_shows(start, clerk):
+    mei = clerk(await start(), **{"Accept-Language": "zh"})
+    page = await mei.sign_in(path="/sign-in?next=/mappings/items/row")
+    assert '<select name="cell.system"' in page.html
+    assert '<option value="jushuitan" >聚水潭</option>' in page.html
+
+
 async def test_a_closed_period_is_retried_and_redated_in_bulk(site, start, clerk):
     site.kingdee.close_period("100", site.ago(days=2).date())
     for _ in range(2):
@@ -68,7 +89,7 @@ async def test_a_closed_period_is_retried_and_redated_in_bulk(site, start, clerk
     page = await mei.sign_in(path="/sign-in?next=/attention")
     assert "Dated in a closed period" in page.text
     form = {"back": "/attention", "cause": page.values("cause")[0], "newest": page.values("newest")[0]}
-    assert "Retry: done for" in (await mei.post("/attention/decide", form | {"decision": "retry"})).text
+    assert "Retry: requested for" in (await mei.post("/attention/decide", form | {"decision": "retry"})).text
     await counted(site, dead=2)
     assert "give the day" in (await mei.post("/attention/decide", form | {"decision": "redate", "day": "1/32"})).text
     day = site.ago(days=1).date()

@@ -47,3 +47,19 @@ async def test_a_difference_is_found_then_backfilled_and_stock_compared(site, st
     long = await mei.post("/runs/reconcile", days | {"first": str(site.ago(days=3000).date())})
     assert "stopped by mei" in (await mei.post(f"{long.path}/stop", {"back": long.path})).text
     assert len((await mei.get("/runs")).links(r"/runs/\d+")) == 5
+
+
+async def test_a_run_does_not_claim_agreement_for_held_documents_or_for_none(site, start, clerk):
+    site.jushuitan.add_document([Line("UNMAPPED", 1)], site=20001)
+    mei = clerk(await start(reconcile="30 2 * * *"))
+    await mei.sign_in()
+
+    async def nightly():
+        return (await mei.get("/runs?nightly=1")).links(r"/runs/\d+")
+
+    page = await finished(mei, await mei.get((await until(nightly))[0]))
+    assert ("1 not settled" in page.text, "Both systems agree" in page.text) == (True, False)
+
+    day = str(site.ago(days=20).date())
+    page = await finished(mei, await mei.post("/runs/reconcile", {"first": day, "last": day}))
+    assert "Nothing to compare" in page.text

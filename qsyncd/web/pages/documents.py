@@ -7,8 +7,9 @@ from aiohttp import web
 from qsyncd.codec import Json
 from qsyncd.errors import QsyncError
 from qsyncd.language import phrase
+from qsyncd.operations import decisions, selection
 from qsyncd.web import lines, words
-from qsyncd.web.pages.outcomes import decision_of, tell_decided
+from qsyncd.web.pages.outcomes import decision_of, some_of, tell_decided
 from qsyncd.web.routing import Route, or_not_found
 from qsyncd.web.visit import Visit, as_number
 
@@ -55,7 +56,14 @@ async def decide_ticked(visit: Visit) -> web.Response:
     if not (ids := [number for text in visit.form.getall("id", []) if (number := as_number(text))]):
         raise QsyncError(phrase("Tick at least one document first."))
     asked = decision_of(visit)
-    tell_decided(visit, asked["decision"], await visit.act("documents.decide", ids=ids, **asked))
+    decision, entries = asked["decision"], await selection.by_id(visit.service, ids)
+    # "Tick all" takes in every state on the page.
+    unfit = {one.id: one.number for one in entries if decision not in decisions.allowed(visit.service, one)}
+    if fit := [number for number in ids if number not in unfit]:
+        tell_decided(visit, decision, await visit.act("documents.decide", ids=fit, **asked))
+    if unfit:
+        what, numbers = words.DECISIONS[decision], some_of([*unfit.values()])
+        visit.warn(phrase(t"{what} does not apply to these, so they were left as they are: {numbers}"))
     return visit.go()
 
 

@@ -10,6 +10,8 @@ from qsyncd.web.rendering import link
 from qsyncd.web.visit import Visit
 
 NAMED = 5
+FINAL = ("skip", "accept")
+"""The target can still refuse any other decision."""
 
 
 def decision_of(visit: Visit) -> Json:
@@ -22,17 +24,21 @@ def decision_of(visit: Visit) -> Json:
 
 def tell_decided(visit: Visit, decision: str, result: Json) -> None:
     what, done, missed = words.named(words.DECISIONS, decision), result["done"], result["changed_meanwhile"]
-    if len(done) > NAMED:
-        visit.tell(phrase(t"{what}: done for {len(done):,} documents."))
+    which = phrase(t"{len(done):,} documents") if len(done) > NAMED else ", ".join(done)
+    if done and decision in FINAL:
+        visit.tell(phrase(t"{what}: done for {which}."))
     elif done:
-        visit.tell(phrase(t"{what}: done for {', '.join(done)}."))
+        visit.tell(phrase(t"{what}: requested for {which}. Whatever does not go through returns to Needs attention."))
     elif not missed:
         visit.warn(phrase("No document matched, so nothing was done."))
     if missed:
-        numbers = ", ".join(missed[:NAMED]) + "…" * (len(missed) > NAMED)
-        visit.warn(phrase(t"These changed meanwhile and were left as they are: {numbers}"))
+        visit.warn(phrase(t"These changed meanwhile and were left as they are: {some_of(missed)}"))
     if left := result.get("left"):
         visit.warn(phrase(t"{left:,} more have the same cause. Repeat it for those."))
+
+
+def some_of(numbers: list[str]) -> str:
+    return ", ".join(numbers[:NAMED]) + "…" * (len(numbers) > NAMED)
 
 
 def tell_remapped(visit: Visit, changes: Json) -> None:

@@ -39,7 +39,9 @@ async def actions(visit: Visit) -> web.Response:
     most = min(visit.number("most") or ACTIONS_AT_FIRST, MOST_ACTIONS)
     found = await activity(visit.service, most + 1)
     more = most < min(len(found), MOST_ACTIONS) and most * 4
-    return await visit.page("activity", actions=found[:most], more=more)
+    singles = {ids[0] for one in found if len(ids := one["arguments"].get("ids", ())) == 1}
+    numbers = {entry.id: entry.number for entry in await visit.service.store.desk.entries([*singles])}
+    return await visit.page("activity", actions=found[:most], numbers=numbers, more=more)
 
 
 ROUTES = [
