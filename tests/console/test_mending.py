@@ -91,7 +91,7 @@ async def test_a_closed_period_is_retried_and_redated_in_bulk(site, start, clerk
     form = {"back": "/attention", "cause": page.values("cause")[0], "newest": page.values("newest")[0]}
     assert "Retry: requested for" in (await mei.post("/attention/decide", form | {"decision": "retry"})).text
     await counted(site, dead=2)
-    assert "give the day" in (await mei.post("/attention/decide", form | {"decision": "redate", "day": "1/32"})).text
+    assert "is not a day" in (await mei.post("/attention/decide", form | {"decision": "redate", "day": "1/32"})).text
     day = site.ago(days=1).date()
     await mei.post("/attention/decide", form | {"decision": "redate", "day": str(day)})
     await counted(site, delivered=2)
