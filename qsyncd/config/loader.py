@@ -19,6 +19,7 @@ from qsyncd.connectors.registry import KINDS
 from qsyncd.connectors.settings import ConnectionSettings, Loading, Retry
 from qsyncd.engine.strategy import Strategy
 from qsyncd.errors import ConfigError
+from qsyncd.language import both
 from qsyncd.validation import suggest, validate
 
 
@@ -43,7 +44,9 @@ class Config:
         """These strategies, or all if none is named."""
         for name in names:
             if name not in self.strategies:
-                raise ConfigError(f'there is no strategy "{name}"; {suggest(name, self.strategies)}')
+                raise ConfigError(
+                    both(f'there is no strategy "{name}"; {suggest(name, self.strategies)}', f"没有策略 {name}")
+                )
         return list(dict.fromkeys(names or self.strategies))
 
     def to_sync(self, names: list[str]) -> list[str]:

@@ -13,7 +13,7 @@ from qsyncd.connectors.base import Source
 from qsyncd.connectors.gate import Gate, background
 from qsyncd.documents import COUNTED, NEEDS_A_PERSON, Standing
 from qsyncd.engine.drain import ACTIVE, Drain
-from qsyncd.engine.poll import Poll
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.trouble import Trouble
 from qsyncd.engine.walk import OnStep, walk
@@ -32,10 +32,12 @@ async def require_dependencies(strategy: Strategy, store: Store) -> None:
 
 
 class Backfills:
-    def __init__(self, strategy: Strategy, source: Source, poll: Poll, drain: Drain, gate: Gate, store: Store) -> None:
+    def __init__(
+        self, strategy: Strategy, source: Source, intake: Intake, drain: Drain, gate: Gate, store: Store
+    ) -> None:
         self._strategy = strategy
         self._source = source
-        self._poll = poll
+        self._intake = intake
         self._drain = drain
         self._store = store
         # Never further ahead of delivery than this, so that today's documents do not queue behind a year's.
@@ -66,7 +68,7 @@ class Backfills:
         # A system of record gets each stretch in the order in which it took effect.
         with nullcontext() if strategy.posts else self._drain.held_open():
             async for records, read_at in walk(self._source, run.period, partial(store.runs.advance, run.id), run.done):
-                await self._poll.take_in(records, read_at, history=True)
+                await self._intake.take_in(records, read_at, history=True)
                 if (ahead := ahead + len(records)) >= self._most_ahead:
                     ahead = 0
                     await self._drain.one_pass(waiting_out=[])
@@ -79,16 +81,18 @@ class Backfills:
         log.info("backfilled", first=str(run.period.first), last=str(run.period.last), **counts)
 
 
-async def count_history(name: str, period: Period, source: Source, poll: Poll, store: Store, on_step: OnStep) -> Json:
+async def count_history(
+    name: str, period: Period, source: Source, intake: Intake, store: Store, on_step: OnStep
+) -> Json:
     """What a backfill would take in. Nothing is stored."""
     seen: set[str] = set()
     documents: Counter[str] = Counter()
     new: Counter[str] = Counter()
     async for records, _ in walk(source, period, on_step):
         known = await store.inbox.known(name, [record.key for record in records])
-        seen |= await poll.echoes([record for record in records if record.key not in known])
+        seen |= await intake.echoes([record for record in records if record.key not in known])
         for record in records:
-            arrival = poll.arrival(record, None)
+            arrival = intake.arrival(record, None)
             if arrival and arrival.standing in (Standing.IN_EFFECT, Standing.UNCLEAR) and record.key not in seen:
                 seen.add(record.key)
                 documents[record.day] += 1

@@ -9,7 +9,8 @@ from jinja2 import ChainableUndefined
 
 from qsyncd.codec import Json, plain
 from qsyncd.documents import Gap, Reason
-from qsyncd.language import phrase
+from qsyncd.labels import COLUMNS, TABLES, spelt
+from qsyncd.language import joined, phrase
 from qsyncd.store.mappings import Cells, Criteria
 
 type Finder = Callable[[str, Criteria], list[Cells]]
@@ -60,15 +61,13 @@ class Match:
         values = {row.get(column, "") for row in self._rows}
         if len(values) == 1 and "" not in values:
             return values.pop()
-        table, where = self._asked.table, _describe(self._asked.where)
-        gap = msgspec.structs.replace(self._asked, columns=(column,))
+        table, where = spelt(self._asked.table, TABLES), _describe(self._asked.where)
+        gap, name = msgspec.structs.replace(self._asked, columns=(column,)), spelt(column, COLUMNS)
         if len(values) > 1:
             choices = ", ".join(sorted(f'"{value}"' for value in values))
-            text = phrase(
-                t"The {table} table gives {column} {choices} for {where}. Put 1 under `preferred` in one row."
-            )
+            text = phrase(t"The {table} table gives {name} {choices} for {where}. Put 1 under `preferred` in one row.")
             return Missing(self._misses, Reason("ambiguous_mapping", text, gap=gap)).use()
-        text = phrase(t"The {table} table has no {column} in the row for {where}. Fill it in.")
+        text = phrase(t"The {table} table has no {name} in the row for {where}. Fill it in.")
         return Missing(self._misses, Reason("empty_mapping", text, gap=gap))
 
 
@@ -93,9 +92,8 @@ class Lookups:
             return rows
         asked = Gap(table, where, (), _code(label))
         if not rows:
-            reason = Reason(
-                "no_mapping", phrase(t"The {table} table has no row for {_describe(where)}. Add one."), gap=asked
-            )
+            text = phrase(t"The {spelt(table, TABLES)} table has no row for {_describe(where)}. Add one.")
+            reason = Reason("no_mapping", text, gap=asked)
             missing: Missing = Missing(self.misses, reason).use()
             return missing
         self.used[table, where] = rows = preferred(rows)
@@ -137,4 +135,5 @@ def _code(value: Any) -> str:
 
 
 def _describe(where: Criteria) -> str:
-    return ", ".join(f'{column} "{code}"' for column, code in where)
+    cells = (phrase(t'{spelt(column, COLUMNS)} "{code}"') for column, code in where)
+    return joined(cells, ", ", "、")

@@ -8,6 +8,7 @@ from qsyncd.connectors.base import Books, Source, Target
 from qsyncd.documents import State
 from qsyncd.engine.backfill import Backfills, require_dependencies
 from qsyncd.engine.drain import ACTIVE, Drain
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.mirroring import Mirroring
 from qsyncd.engine.poll import Poll
 from qsyncd.engine.posting.procedure import Posting
@@ -30,9 +31,10 @@ class Pipeline(Runner):
             Posting(strategy, target, store) if isinstance(target, Books) else Mirroring(strategy, target, store)
         )
         self._drain = Drain(strategy, self._delivery.deliver, target.gate, store, self._stop, self._note_completion)
-        self._reader = Poll(strategy, source, store, self._arrived)
-        self._nightly = Nightly(strategy, source, target, store, self._reader, self.wake)
-        self._backfills = Backfills(strategy, source, self._reader, self._drain, target.gate, store)
+        intake = Intake(strategy, source, store, self._arrived)
+        self._reader = Poll(strategy, source, intake, store)
+        self._nightly = Nightly(strategy, source, target, store, intake, self.wake)
+        self._backfills = Backfills(strategy, source, intake, self._drain, target.gate, store)
         self._backfilling: dict[int, asyncio.Task[None]] = {}
         self._unattended = False
         self._reminder: asyncio.TimerHandle | None = None

@@ -8,8 +8,8 @@ from qsyncd.codec import Json
 from qsyncd.connectors.base import Books, Position, Record, Source, Target
 from qsyncd.documents import Document, Reason, Standing, State
 from qsyncd.engine.drafts import copy_of
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.lookups import Finder
-from qsyncd.engine.poll import Poll
 from qsyncd.engine.posting import stock
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import judge
@@ -36,12 +36,12 @@ class Preview:
         self._source = source
         self._target = target
         self._store = store
-        self._poll = Poll(strategy, source, store)
+        self._intake = Intake(strategy, source, store)
 
     async def documents(self, since: float, most: int, numbers: Sequence[str]) -> list[Document]:
         found: dict[str, tuple[float, Document]] = {}
         async for record in self._records(since):
-            arrival = self._poll.arrival(record, None)
+            arrival = self._intake.arrival(record, None)
             if (
                 arrival
                 and arrival.admitted
@@ -74,7 +74,7 @@ class Preview:
 
     async def _records(self, since: float) -> AsyncIterator[Record]:
         async for page in self._source.read(Position(since, start=self._strategy.profile.start)):
-            echoes = await self._poll.echoes(page.records)
+            echoes = await self._intake.echoes(page.records)
             for record in page.records:
                 if record.key not in echoes:
                     yield record

@@ -6,8 +6,8 @@ from qsyncd import control, wiring
 from qsyncd.codec import Json
 from qsyncd.connectors.gate import background
 from qsyncd.engine.backfill import count_history
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.pipeline import Pipeline
-from qsyncd.engine.poll import Poll
 from qsyncd.errors import QsyncError
 from qsyncd.language import phrase
 from qsyncd.operations import runs
@@ -53,6 +53,6 @@ async def _count(service: Service, name: str, period: Period) -> Json:
     async with service.borrow([name]) as (config, links):
         strategy = config.strategies[name]
         source = wiring.source_of(strategy, links)
-        poll = Poll(strategy, source, service.store)
+        intake = Intake(strategy, source, service.store)
         with background.set(service.timetable is not None):
-            return await count_history(name, period, source, poll, service.store, relay)
+            return await count_history(name, period, source, intake, service.store, relay)

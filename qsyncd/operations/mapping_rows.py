@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from qsyncd import labels
 from qsyncd.codec import plain, to_decimal
 from qsyncd.language import joined, phrase
 from qsyncd.operations.sheets import BadSheet, Expectation, Sheet, read_sheet
@@ -16,6 +17,7 @@ COLUMNS = {
 }
 TABLE, BLOCKED = "table", "documents"
 """Columns of the sheet of missing codes that are not part of a row."""
+VENDORS = labels.by_chinese(labels.VENDORS)
 QEASY = {"a_value", "b_value"}
 
 
@@ -47,7 +49,8 @@ def read_rows(content: bytes, layout: Layout) -> list[Cells]:
     wanted = joined(needed, " and ", "、")
     expected = phrase(t"the columns {wanted}") if layout.key else phrase("two or more one-word column names")
     codes = {*layout.key, *QEASY, *COLUMNS.get(layout.table, ["code", "kingdee"])}
-    sheet = read_sheet(content, Expectation(layout.table, is_header, expected, codes))
+    aliases = labels.by_chinese(labels.COLUMNS) if layout.table in COLUMNS else {}
+    sheet = read_sheet(content, Expectation(layout.table, is_header, expected, codes, aliases))
     if not layout.key:
         own = [column for column in sheet.columns if column not in (TABLE, BLOCKED, "name")] or sheet.columns
         paired = set(own) >= QEASY or ("code" in own and (layout.system or "system" in own))
@@ -69,7 +72,8 @@ def read_rows(content: bytes, layout: Layout) -> list[Cells]:
 
 def tidy_row(row: Cells, layout: Layout, where: str) -> None:
     if system := row.get("system") or layout.system:
-        row["system"] = next((name for name in layout.systems if name.lower() == system.lower()), system)
+        spellings = system.lower(), VENDORS.get(system)
+        row["system"] = next((name for one in spellings for name in layout.systems if name.lower() == one), system)
     if empty := [column for column in layout.key if not row.get(column)]:
         raise BadSheet(phrase(t"{where} has no {empty[0]}, which is part of the key; fill it in"))
     if layout.table == "units" and row.get("factor"):

@@ -35,5 +35,5 @@ async def _compare(service: Service, run: Run) -> None:
             await work.run(run.period, note)
             before += work.steps(run.period)
     sections = [work.report.sections() for work in works]
-    report = {name: [row for own in sections for row in own.get(name, [])] for name in SECTIONS}
+    report = {name: [row for own in sections for row in own[name]] for name in SECTIONS}
     await store.runs.finish(run.id, {work.report.strategy: work.report.summary for work in works}, report)

@@ -97,18 +97,15 @@ def _reconciliation(run: Json) -> Sheets:
         ),
         phrase("Totals by item and warehouse"): (
             ["strategy", "item", "warehouse", "unit", *sides, "other_quantity"],
-            [_with_differences(row) for row in run.get("totals", [])],
+            [_with_differences(row) for row in run["totals"]],
         ),
         phrase("Inbound lines with no cost"): (
             ["strategy", "number", "target_number", "day", "item", "warehouse", "quantity"],
-            run.get("no_cost", []),
+            run["no_cost"],
         ),
-        **{
-            title: (DOCUMENT, [row for row in run.get("noted", []) if row["what"] == what])
-            for what, title in NOTED.items()
-        },
-        phrase("Other bills in the target"): (DOCUMENT, run.get("other_bills", [])),
-        phrase("Day by day"): (["strategy", "day", *TALLY], run.get("days", [])),
+        **{title: (DOCUMENT, [row for row in run["noted"] if row["what"] == what]) for what, title in NOTED.items()},
+        phrase("Other bills in the target"): (DOCUMENT, run["other_bills"]),
+        phrase("Day by day"): (["strategy", "day", *TALLY], run["days"]),
     }
 
 

@@ -3,7 +3,7 @@
 import csv
 import io
 import warnings
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -41,6 +41,8 @@ class Expectation:
     """What that looks for, in words."""
     codes: Collection[str]
     """The columns in which a date can only be a damaged code."""
+    aliases: Mapping[str, str]
+    """Other names for columns."""
 
 
 def read_sheet(content: bytes, expected: Expectation) -> Sheet:
@@ -51,6 +53,7 @@ def read_sheet(content: bytes, expected: Expectation) -> Sheet:
         try:
             for _, row in islice(rows, TITLE_ROWS):
                 header = [trim(str(getattr(cell, "value", cell) or "")).lower() for cell in row]
+                header = [name if (known := expected.aliases.get(name, name)) in header else known for name in header]
                 if expected.is_header(header):
                     return _body(header, rows, expected.codes)
         except csv.Error:

@@ -80,9 +80,6 @@ class Desk:
             row[0]: row[1] for row in await self._database.read(sql, [strategy, str(period.first), str(period.last)])
         }
 
-    async def newest(self, strategies: Sequence[str], states: Sequence[State], most: int) -> list[Entry]:
-        return await self.find(Filter(strategies, states), most)
-
     async def find(self, wanted: Filter, most: int) -> list[Entry]:
         """The newest first."""
         values: Json = {

@@ -8,6 +8,7 @@ import msgspec
 from qsyncd.codec import Json
 from qsyncd.config.loader import Config
 from qsyncd.documents import MOST_REASONS, Gap, Reason
+from qsyncd.labels import COLUMNS, TABLES, VENDORS
 from qsyncd.language import both, catalog, joined, phrase
 
 STATES = {
@@ -26,30 +27,6 @@ CONDITIONS = {
     "down": phrase("Unreachable"),
     "throttled": phrase("Slowed by the vendor"),
     "refused": phrase("Credentials refused"),
-}
-VENDORS = {"jushuitan": phrase("Jushuitan"), "wangdiantong": phrase("Wangdiantong"), "kingdee": phrase("Kingdee")}
-TABLES = {
-    "items": phrase("Items"),
-    "warehouses": phrase("Warehouses"),
-    "suppliers": phrase("Suppliers"),
-    "customers": phrase("Customers"),
-    "units": phrase("Units"),
-}
-COLUMNS = {
-    "system": phrase("System"),
-    "code": phrase("Code"),
-    "name": phrase("Name"),
-    "kingdee": phrase("Kingdee code"),
-    "kingdee_name": phrase("Name in Kingdee"),
-    "unit": phrase("Unit"),
-    "org": phrase("Organization"),
-    "department": phrase("Department"),
-    "cost_item": phrase("Cost item"),
-    "location": phrase("Location"),
-    "stock_status": phrase("Stock status"),
-    "item": phrase("Material"),
-    "factor": phrase("Factor"),
-    "preferred": phrase("Preferred"),
 }
 IN_KINGDEE = {
     "items": phrase("material"),

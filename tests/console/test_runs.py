@@ -58,7 +58,7 @@ async def test_a_run_does_not_claim_agreement_for_held_documents_or_for_none(sit
         return (await mei.get("/runs?nightly=1")).links(r"/runs/\d+")
 
     page = await finished(mei, await mei.get((await until(nightly))[0]))
-    assert ("1 not settled" in page.text, "Both systems agree" in page.text) == (True, False)
+    assert ("1 difference" in page.text, "Both systems agree" in page.text) == (True, False)
 
     day = str(site.ago(days=20).date())
     page = await finished(mei, await mei.post("/runs/reconcile", {"first": day, "last": day}))

@@ -80,7 +80,7 @@ async def test_a_sql_target_is_repaired(site):
     site.execute("UPDATE stock_transfer_out SET id = 1 WHERE id = (SELECT max(id) FROM stock_transfer_out)")
     await asyncio.sleep(DAY)
     assert_exact(site)
-    assert nights(site)[-1]["differences"] == 0
+    assert nights(site)[-1]["mended"] > 0
 
 
 @virtual
@@ -95,7 +95,7 @@ async def test_it_reports_what_no_document_holds_and_leaves_what_came_before_sta
     await asyncio.sleep(3600)
     [run] = (await site.perform("runs.list"))["runs"]
     differences = (await site.perform("runs.show", id=run["id"]))["differences"]
-    assert [(one["kind"], one["number"]) for one in differences] == [("target_only", "JST-1")]
+    assert [(one["kind"], one["followed"]) for one in differences] == [("missing", True), ("target_only", False)]
     assert (await site.counts(), site.writes()) == ({"waiting": 1}, [])
 
 

@@ -199,4 +199,4 @@ async def test_stock_is_compared_in_pieces_allowing_for_documents_on_their_way(s
     assert rows[MATERIAL["CUP-BLU"], "CK001"]["to_shop"] == 24
     moved = {place: row["difference"] for place, row in rows.items() if row["difference"]}
     assert moved == {(MATERIAL["0017"], "CK002"): 4}
-    assert "1 held documents" in result["notes"][0]["detail"]
+    assert "allowed for: 1." in result["notes"][0]["detail"]

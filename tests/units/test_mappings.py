@@ -174,3 +174,9 @@ async def test_an_export_has_no_formula_and_imports_unchanged(site, suffix):
         }
     result = await load(site, file.read_bytes())
     assert (result["added"], result["changed"], result["unchanged"]) == (0, 0, len(codes))
+
+
+async def test_a_sheet_may_use_the_consoles_chinese_names(site):
+    sheet = CLEAN.replace("system,code,kingdee,name", "系统,编码,金蝶编码,名称").replace("jushuitan", "聚水潭")
+    assert (await load(site, sheet))["notes"] == []
+    assert await stored(site) == ROWS

@@ -8,10 +8,15 @@ from qsyncd.codec import Json, to_decimal
 from qsyncd.connectors.base import Difference, Movement
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.kingdee.spec import Write
-from qsyncd.language import phrase
+from qsyncd.language import both, phrase
 
 DIRECTION, SUPPLIER = "FStockDirect", "FSupplierID.FNumber"
 WAREHOUSE, UNIT = "FStockId.FNumber", "FUnitID.FNumber"
+NAMES = {
+    "FDate": both("date (FDate)", "日期"),
+    "FStockOrgId.FNumber": both("organization (FStockOrgId)", "库存组织"),
+    SUPPLIER: both("supplier (FSupplierID)", "供应商"),
+}
 
 
 def flatten(fields: Json, prefix: str = "") -> Json:
@@ -32,7 +37,7 @@ def sent(keys: Iterable[str], flat: list[Json]) -> list[str]:
 def differences(spec: Write, expected: Json, actual: Json) -> list[Difference]:
     ours, theirs = flatten(expected), flatten(actual)
     header = sent(spec.header_content, [ours])
-    found = compare_fields(*({key: _text(side, key) for key in header} for side in (ours, theirs)))
+    found = compare_fields(*({NAMES.get(key, key): _text(side, key) for key in header} for side in (ours, theirs)))
 
     our_lines, their_lines = ([flatten(line) for line in side[spec.entry]] for side in (expected, actual))
     material = spec.line_content[0]

@@ -7,7 +7,7 @@ from qsyncd.connectors.base import MOST_DAYS, Copy, Mirror, QuietSource, Sought,
 from qsyncd.connectors.content import describe
 from qsyncd.documents import Document, Standing, summarize
 from qsyncd.engine.drafts import copy_of
-from qsyncd.engine.poll import implausible
+from qsyncd.engine.intake import implausible
 from qsyncd.engine.reconciliation.report import Examined, Kind, Mismatch, Report
 from qsyncd.engine.strategy import Strategy
 from qsyncd.engine.verdicts import WITHDRAWN

@@ -13,7 +13,7 @@ from qsyncd.codec import Json
 from qsyncd.connectors.base import Position, Source, Target
 from qsyncd.connectors.gate import background
 from qsyncd.documents import State
-from qsyncd.engine.poll import Poll
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.reconciliation.procedure import Reconciliation
 from qsyncd.engine.schedule import Schedule
 from qsyncd.engine.strategy import Strategy
@@ -34,13 +34,13 @@ MOST_EXAMPLES = 20
 
 class Nightly:
     def __init__(
-        self, strategy: Strategy, source: Source, target: Target, store: Store, poll: Poll, wake: Callable[[], None]
+        self, strategy: Strategy, source: Source, target: Target, store: Store, intake: Intake, wake: Callable[[], None]
     ) -> None:
         self._strategy = strategy
         self._source = source
         self._target = target
         self._store = store
-        self._poll = poll
+        self._intake = intake
         self._wake = wake
         self._due_since: float | None = None
         self._key = f"reconciled {strategy.name}"
@@ -79,7 +79,7 @@ class Nightly:
         since = min(float(last.get("whole_at") or began), began) - DAY
         period = await self._period(since, began)
         outcome: Json = {"at": began, "whole_at": began, "first": str(period.first), "last": str(period.last)}
-        outcome |= {"error": None, "count": 0, "kinds": {}, "examples": []}
+        outcome |= {"error": None, "count": 0, "examples": []}
         run = await runs.begin(Kind.RECONCILE, [strategy.name], period, "qsyncd")
         try:
             outcome |= await self._reconcile(run.id, period, since if last.get("whole_at") else None)
@@ -110,12 +110,13 @@ class Nightly:
             # By time of change as well, for a document that is dated before the period.
             read_at, start = clock.steady(), strategy.profile.start
             async for page in self._source.read(Position(max(since, start), start=start)):
-                missed += await self._poll.take_in(page.records, read_at)
+                missed += await self._intake.take_in(page.records, read_at)
                 read_at = clock.steady()
-        work = Reconciliation(strategy, self._source, self._target, self._store, self._poll)
+        work = Reconciliation(strategy, self._source, self._target, self._store, self._intake)
         await work.run(period, lambda done, total: runs.advance(run, done, total))
         summary, sections = work.report.summary | {"mended": work.mended + missed}, work.report.sections()
-        differences = sections.get("differences", [])
-        await runs.finish(run, {strategy.name: summary}, {"differences": differences, "days": sections["days"]})
+        await runs.finish(run, {strategy.name: summary}, sections)
         log.info("reconciled", **{name: summary[name] for name in ("documents", "mended", "differences")})
-        return {"count": len(differences), "kinds": summary["kinds"], "examples": differences[:MOST_EXAMPLES]}
+        # The others are mended, or told of as held documents.
+        left = [row for row in sections["differences"] if not row["followed"]]
+        return {"count": len(left), "examples": left[:MOST_EXAMPLES]}

@@ -6,7 +6,7 @@ from itertools import batched
 from qsyncd import clock, codec
 from qsyncd.connectors.base import Books, QuietSource, Record, Sought, Source, Target
 from qsyncd.documents import UNDELIVERED, Document, Standing, State, summarize
-from qsyncd.engine.poll import Poll
+from qsyncd.engine.intake import Intake
 from qsyncd.engine.reconciliation.books import BooksAudit
 from qsyncd.engine.reconciliation.mirror import MirrorAudit
 from qsyncd.engine.reconciliation.report import Examined, Kind, Mismatch, Report
@@ -20,18 +20,15 @@ SOUGHT_AT_ONCE = 50
 
 
 class Reconciliation:
-    def __init__(self, strategy: Strategy, source: Source, target: Target, store: Store, mender: Poll | None) -> None:
-        """With a `mender`, it takes in what it reads, and has the workers look again at documents that differ.
-
-        It then reports only what is left: a document that a worker has or holds is on a list already.
-        """
+    def __init__(self, strategy: Strategy, source: Source, target: Target, store: Store, mender: Intake | None) -> None:
+        """With a `mender`, it takes in what it reads, and has the workers look again at documents that differ."""
         self.report = Report(strategy.name)
         self.mended = 0
         self._strategy = strategy
         self._source = source
         self._store = store
         self._mend = mender is not None
-        self._poll = mender or Poll(strategy, source, store)
+        self._intake = mender or Intake(strategy, source, store)
         self._audit = (
             BooksAudit(strategy, target, store)
             if isinstance(target, Books)
@@ -66,15 +63,15 @@ class Reconciliation:
 
     async def _take_in(self, records: Sequence[Record], read_at: float) -> None:
         if self._mend:
-            self.mended += await self._poll.take_in(records, read_at)
+            self.mended += await self._intake.take_in(records, read_at)
 
     async def _compare_records(self, records: Sequence[Record]) -> None:
         self._seen.update(keys := [record.key for record in records])
         ledger = await self._store.outbox.by_key(self._strategy.name, keys) if self._bound else {}
-        echoes = await self._poll.echoes([record for record in records if record.key not in ledger])
+        echoes = await self._intake.echoes([record for record in records if record.key not in ledger])
         documents = []
         for record in records:
-            arrival, document = self._poll.arrival(record, None), ledger.get(record.key)
+            arrival, document = self._intake.arrival(record, None), ledger.get(record.key)
             if not document and arrival and record.key not in echoes:
                 state = State.PENDING if arrival.admitted else State.IGNORED
                 document = Document(0, record.key, record.number, {}, arrival.standing, state=state)
@@ -104,7 +101,7 @@ class Reconciliation:
             await self._compare_records([record for record in records if record.day in period or not record.day])
             absent += sorted({one.key for one in sought} - {record.key for record in records})
         if self._mend:
-            await self._poll.note_absence(absent, len(self._seen) + len(absent))
+            await self._intake.note_absence(absent, len(self._seen) + len(absent))
         for keys in batched(absent, self._audit.batch_size, strict=False):
             documents = [*(await self._store.outbox.by_key(name, keys, with_records=True)).values()]
             for document in documents:
@@ -143,8 +140,8 @@ class Reconciliation:
             report.count(day, "set_aside")
         else:
             report.count(day, "differ")
-            for mismatch in examined.mismatches if not self._mend else ():
-                report.differ(number, day, _explained(mismatch, document))
+            for mismatch in examined.mismatches:
+                report.differ(number, day, _explained(mismatch, document), followed=not before_start)
 
 
 def _notes(document: Document) -> list[tuple[str, str]]:

@@ -57,8 +57,10 @@ class Report:
         row = {"strategy": self.strategy, "number": number, "day": day, **cells}
         self.rows[section].append(row | ({"detail": detail, "zh": say(detail, Language.ZH)} if detail else {}))
 
-    def differ(self, number: str, day: str, mismatch: Mismatch) -> None:
-        self.add("differences", number, day, mismatch.detail, kind=mismatch.kind, target_number=mismatch.target_number)
+    def differ(self, number: str, day: str, mismatch: Mismatch, *, followed: bool = False) -> None:
+        """It is `followed` if it is about a document that qsyncd will deliver or hold."""
+        cells = {"kind": mismatch.kind, "target_number": mismatch.target_number, "followed": followed}
+        self.add("differences", number, day, mismatch.detail, **cells)
 
     def count(self, day: str, outcome: str) -> None:
         self._days[day][outcome] += 1
@@ -95,7 +97,7 @@ class Report:
         strategy = {"strategy": self.strategy}
         both_sides = {"source_quantity": 0, "target_quantity": 0}
         return {
-            **{name: sorted(rows, key=lambda row: (row["day"], row["number"])) for name, rows in self.rows.items()},
+            **{name: sorted(self.rows[name], key=lambda row: (row["day"], row["number"])) for name in SECTIONS},
             "days": [strategy | {"day": day} | _tally(outcomes) for day, outcomes in sorted(self._days.items())],
             "totals": [
                 strategy | {"item": item, "warehouse": warehouse, "unit": unit} | both_sides | totals

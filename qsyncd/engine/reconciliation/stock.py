@@ -88,9 +88,7 @@ class StockTake:
         if unconverted:
             self._note(phrase(t"Left out, for want of a row in the units table: {', '.join(sorted(unconverted))}."))
         if self._unmapped:
-            self._note(
-                phrase(t"{self._unmapped} held documents have lines that cannot be allowed for until they are mended.")
-            )
+            self._note(phrase(t"Held documents with lines that cannot be allowed for: {self._unmapped}."))
         return [
             {"system": self._system, "item": material, "codes": " ".join(skus[material]), "warehouse": warehouse}
             | {"unit": items[skus[material][0]].get("unit", "")}
