@@ -11,7 +11,6 @@ from qsyncd.config.loader import load_config
 from qsyncd.lifecycle import PATIENCE, Signals, stop
 from qsyncd.service import Service, open_service
 from qsyncd.store.directory import Busy
-from qsyncd.watch import during_sync
 
 CALL_VENDORS = ("check", "preview", "backfill", "reconcile", "stock")
 
@@ -39,6 +38,8 @@ async def perform(path: Path, operation: str, arguments: Json) -> Json:
 
 
 async def _deliver(service: Service, operation: str, arguments: Json) -> Json:
+    from qsyncd.watch import during_sync
+
     config, signals = service.config, Signals()
     await service.apply(config, config.to_sync(arguments["names"] if operation == "sync" else [arguments["strategy"]]))
 

@@ -21,7 +21,9 @@ def suggest(word: str, known: Iterable[str]) -> str:
 class Strict(BaseModel):
     """A table that refuses unknown keys."""
 
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True)
+    model_config = ConfigDict(
+        frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, hide_input_in_errors=True, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -9,7 +9,6 @@ from qsyncd.connectors import registry
 from qsyncd.connectors.connection import Connection
 from qsyncd.connectors.gate import Gate
 from qsyncd.engine.matching import Matching
-from qsyncd.engine.pipeline import Pipeline
 from qsyncd.engine.runner import Runner
 from qsyncd.engine.strategy import Strategy
 from qsyncd.store import Store
@@ -44,6 +43,9 @@ def matching_of(strategy: Strategy, links: Links, store: Store) -> Matching:
 def runner_of(strategy: Strategy, links: Links, store: Store) -> Runner:
     if strategy.fills:
         return matching_of(strategy, links, store)
+    # Imported late: a command that only reads the state delivers nothing.
+    from qsyncd.engine.pipeline import Pipeline
+
     return Pipeline(strategy, source_of(strategy, links), target_of(strategy, links), store)
 
 
