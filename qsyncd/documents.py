@@ -183,6 +183,7 @@ class Document:
     number: str
     raw: Json
     standing: Standing
+    strategy: str = ""
     day: str = ""
     """The date that it bears at the source."""
     repairs: Repairs = field(default_factory=Repairs)

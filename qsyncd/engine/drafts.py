@@ -12,12 +12,10 @@ def draft_of(document: Document, strategy: Strategy, find: Finder) -> Draft:
     """A posted document keeps the rows that it was posted with. Notes the codes to find the document by."""
     recorded = [mapping for part in document.parts if part.stage is Stage.DONE for mapping in part.mappings]
     draft = strategy.transform.draft(document.raw, Lookups(find, recorded))
-    used = used_by(draft)
-    asked = [*(where for _, where in used), *(fault.gap.where for fault in draft.faults if fault.gap)]
-    document.items = {code for where in asked for column, code in where if column != "system"}
-    document.items |= {
-        row[name] for rows in used.values() for row in rows for name in ("code", "kingdee") if name in row
-    }
+    gaps: Used = {(fault.gap.table, fault.gap.where): [] for fault in draft.faults if fault.gap}
+    for (_, where), rows in (gaps | used_by(draft)).items():
+        document.items.update(code for column, code in where if column != "system")
+        document.items.update(row[name] for row in rows for name in ("code", "kingdee") if name in row)
     return draft
 
 

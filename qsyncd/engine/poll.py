@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 import structlog
 
 from qsyncd import clock
-from qsyncd.connectors.base import Page, Position, QuietSource, Source
+from qsyncd.connectors.base import Page, Position, QuietSource, Record, Source
 from qsyncd.engine.intake import Intake
 from qsyncd.engine.strategy import Strategy
 from qsyncd.store import Store
@@ -17,6 +17,7 @@ log = structlog.get_logger()
 
 RECENT = 45 * 86400
 MOST_RECENT = 5000
+MOST_AT_ONCE = 600
 
 
 class Poll:
@@ -42,14 +43,18 @@ class Poll:
         log.info("polled", new_or_changed=self._changed, seconds=round(clock.steady() - stored_before, 2))
 
     async def _receive_all(self, pages: AsyncIterator[Page]) -> None:
-        """Each page is stored while the next is read, and in their order."""
+        """Pages are stored in their order while the next are read. Those that come meanwhile share a transaction."""
         storing = asyncio.create_task(asyncio.sleep(0))
+        records: list[Record] = []
         try:
             async for page in pages:
-                await storing
-                storing = asyncio.create_task(self._receive(page))
+                records += page.records
+                if storing.done() or page.position or len(records) >= MOST_AT_ONCE:
+                    await storing
+                    storing, records = asyncio.create_task(self._receive(Page(records, page.position))), []
         finally:
             await storing
+        await self._receive(Page(records))
 
     async def _receive(self, page: Page) -> None:
         position = (page.position.watermark, page.position.cursor) if page.position else None

@@ -29,7 +29,7 @@ HIDDEN = Reason(
 def conclude(document: Document, state: State, reasons: Sequence[Reason] = (), due: float | None = None) -> None:
     reasons = list(reasons)
     if (state, reasons) != (document.state, document.reasons):
-        text = summarize(reasons)
+        text = summarize(reasons) if reasons else ""
         document.events.append(Event(state.value, text))
         level = log.warning if state in NEEDS_A_PERSON else log.debug if state is State.PENDING else log.info
         level(state.value, document=document.number, **({"reason": text} if text else {}))

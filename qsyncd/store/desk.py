@@ -11,7 +11,7 @@ from qsyncd.documents import Document, Gap, Reason, Repairs, Standing, State, ra
 from qsyncd.period import Period
 from qsyncd.store import history, item_codes
 from qsyncd.store.database import EACH, Database, as_json
-from qsyncd.store.outbox import document_from, part_from, read_reasons, read_repairs
+from qsyncd.store.outbox import COLUMNS, document_from, part_from, read_reasons, read_repairs
 
 MOST_NUMBERS = 2000
 """How many numbers that start alike are looked at."""
@@ -169,7 +169,9 @@ class Desk:
 
     async def story(self, document_id: int) -> Story:
         read = self._database.read
-        [row] = await read("SELECT * FROM documents LEFT JOIN records ON document_id = id WHERE id = ?", [document_id])
+        [row] = await read(
+            f"SELECT {COLUMNS}, raw FROM documents LEFT JOIN records ON document_id = id WHERE id = ?", [document_id]
+        )
         document = document_from(row)
         parts = await read("SELECT * FROM parts WHERE document_id = ? ORDER BY position", [document_id])
         document.parts = [part_from(part) for part in parts]

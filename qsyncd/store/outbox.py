@@ -18,6 +18,11 @@ from qsyncd.store.tallies import tally
 read_reasons = msgspec.json.Decoder(list[Reason]).decode
 read_repairs = msgspec.json.Decoder(Repairs).decode
 
+COLUMNS = """id, key, number, standing, state, repairs, accepted, reasons, strategy, day, version, since, attempts,
+struck_at, watch_until, posted, digest, posted_from, past_voids, set_aside, due"""
+"""Then comes the record."""
+NO_REPAIRS = Repairs()
+
 SAVE = """UPDATE documents
 SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted, posted_from)
 = (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10, column11)
@@ -58,7 +63,7 @@ class Outbox:
     async def take(self, strategy: str, most: int, busy: Collection[int], states: Iterable[State]) -> list[Document]:
         """Documents that were made due, or in these states have fallen due, in the order in which they took effect."""
         rows = await self._database.read(
-            f"""SELECT documents.*, raw FROM documents INDEXED BY documents_due LEFT JOIN records ON document_id = id
+            f"""SELECT {COLUMNS}, raw FROM documents INDEXED BY documents_due LEFT JOIN records ON document_id = id
             WHERE strategy = ? AND due <= ? AND id NOT IN {EACH} AND (due = 0 OR state IN {EACH})
             ORDER BY due, effective_at LIMIT ?""",
             [strategy, clock.steady(), as_json(list(busy)), as_json(list(states)), most],
@@ -69,7 +74,7 @@ class Outbox:
         """To look at."""
         raw = "(SELECT raw FROM records WHERE document_id = id)" if with_records else "NULL"
         rows = await self._database.read(
-            f"SELECT *, {raw} AS raw FROM documents WHERE strategy = ? AND key IN {EACH}",
+            f"SELECT {COLUMNS}, {raw} FROM documents WHERE strategy = ? AND key IN {EACH}",
             [strategy, as_json(list(keys))],
         )
         return {document.key: document for document in await self._with_parts(rows)}
@@ -79,7 +84,7 @@ class Outbox:
         for state in UNDELIVERED:
             last = 0
             while rows := await self._database.read(
-                """SELECT documents.*, raw FROM documents INDEXED BY documents_state JOIN records ON document_id = id
+                f"""SELECT {COLUMNS}, raw FROM documents INDEXED BY documents_state JOIN records ON document_id = id
                 WHERE strategy = ? AND state = ? AND id > ? ORDER BY id LIMIT ?""",
                 [strategy, state.value, last, most],
             ):
@@ -87,7 +92,7 @@ class Outbox:
                 last = rows[-1]["id"]
 
     async def _with_parts(self, rows: Sequence[Row]) -> list[Document]:
-        documents = {row["id"]: document_from(row) for row in rows}
+        documents = {row[0]: document_from(row) for row in rows}
         if documents:
             for row in await self._database.read(
                 f"SELECT * FROM parts WHERE document_id IN {EACH} ORDER BY document_id, position",
@@ -160,23 +165,21 @@ class Outbox:
 
 async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
     """The ids of those that have changed. The worker's copy does not bring back bills that a person had forgotten."""
-    by_id, stale = {document.id: document for document in documents}, set()
-    sql = f"SELECT id, version, afresh_since FROM documents WHERE id IN {EACH}"
-    for document_id, version, afresh_since in await session.all(sql, [as_json(list(by_id))]):
-        if version != (one := by_id[document_id]).version:
-            stale.add(document_id)
-        if afresh_since > one.version:
+    sql = """SELECT documents.id, afresh_since FROM json_each(?) AS held CROSS JOIN documents ON documents.id = held.key
+    WHERE version != held.value"""
+    stale = {row[0]: row[1] for row in await session.all(sql, [as_json({one.id: one.version for one in documents})])}
+    for one in documents if stale else ():
+        if stale.get(one.id, 0) > one.version:
             one.parts = [part for part in one.parts if part.unsure_since or part.stage not in (Stage.SAVED, Stage.DONE)]
             one.posted, one.past_voids = False, True
-    return stale
+    return set(stale)
 
 
 async def _tally(session: Session, documents: Sequence[Document]) -> None:
     # A look-alike is what a backfill is expected to find.
     if verdicts := Counter(event.name for one in documents if not one.lookalike for event in one.events):
-        [(strategy,)] = await session.all("SELECT strategy FROM documents WHERE id = ?", [documents[0].id])
         failed = verdicts[State.DEAD] + verdicts[State.CONFLICT]
-        await tally(session, strategy, delivered=verdicts[State.DELIVERED], failed=failed)
+        await tally(session, documents[0].strategy, delivered=verdicts[State.DELIVERED], failed=failed)
 
 
 def _state(one: Document) -> State:
@@ -207,28 +210,32 @@ async def _replace_parts(session: Session, documents: Sequence[Document], book: 
 
 
 def document_from(row: Row) -> Document:
+    # By position: finding twenty cells by name would take longer than decoding the record.
+    document_id, key, number, standing, state, repairs, accepted, reasons, strategy, day, version, *rest = row
+    since, attempts, struck_at, watch_until, posted, digest, posted_from, past_voids, set_aside, due, raw = rest
     return Document(
-        id=row["id"],
-        key=row["key"],
-        number=row["number"],
-        version=row["version"],
-        standing=Standing(row["standing"]),
-        state=State(row["state"]),
-        since=row["since"],
-        attempts=row["attempts"],
-        struck_at=row["struck_at"],
-        watch_until=row["watch_until"],
-        posted=bool(row["posted"]),
-        past_voids=bool(row["past_voids"]),
-        accepted=read_reasons(row["accepted"]) if row["accepted"] else [],
-        reasons=read_reasons(row["reasons"]),
-        raw=codec.decode(row["raw"] or "{}"),
-        day=row["day"],
-        digest=row["digest"],
-        posted_from=row["posted_from"],
-        repairs=read_repairs(row["repairs"] or "{}"),
-        set_aside=bool(row["set_aside"]),
-        due=row["due"],
+        id=document_id,
+        key=key,
+        number=number,
+        raw=codec.decode(raw) if raw else {},
+        standing=Standing(standing),
+        strategy=strategy,
+        day=day,
+        repairs=read_repairs(repairs) if repairs else NO_REPAIRS,
+        version=version,
+        state=State(state),
+        since=since,
+        attempts=attempts,
+        struck_at=struck_at,
+        watch_until=watch_until,
+        posted=bool(posted),
+        digest=digest,
+        posted_from=posted_from,
+        past_voids=bool(past_voids),
+        accepted=read_reasons(accepted) if accepted else [],
+        set_aside=bool(set_aside),
+        reasons=read_reasons(reasons),
+        due=due,
     )
 
 

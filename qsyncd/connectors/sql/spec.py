@@ -37,7 +37,7 @@ class MySqlSettings(SqlSettings):
     password: Password = SecretStr("")
     database: Text
     tls: bool = False
-    concurrency: Annotated[int, Field(ge=1, le=64)] = 2
+    concurrency: Annotated[int, Field(ge=1, le=64)] = 3
 
     @property
     def account(self) -> str:
