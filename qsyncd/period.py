@@ -1,7 +1,8 @@
 """A run of whole days."""
 
+import time
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 
 from qsyncd.codec import to_datetime
 
@@ -30,12 +31,18 @@ class Period:
 
     def seconds(self, zone: tzinfo) -> tuple[int, int]:
         """Its first and its last second, in Unix time."""
-        begin, end = (datetime.combine(day, time(), zone) for day in (self.first, self.last + timedelta(1)))
+        begin, end = (
+            datetime.combine(day, datetime.min.time(), zone) for day in (self.first, self.last + timedelta(1))
+        )
         return int(begin.timestamp()), int(end.timestamp()) - 1
 
 
 def day_at(moment: float, zone: tzinfo) -> date:
     return datetime.fromtimestamp(moment, zone).date()
+
+
+def today(zone: tzinfo) -> date:
+    return day_at(time.time(), zone)
 
 
 def day_of(wall_clock: object) -> str:

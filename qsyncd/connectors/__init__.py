@@ -1,1 +1,1 @@
-"""The vendors. The engine sees only the protocols in `base`."""
+"""The vendors. The engine sees only the protocols in `sources` and `targets`."""

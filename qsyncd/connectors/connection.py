@@ -7,10 +7,10 @@ from datetime import datetime, tzinfo
 from typing import Any, Protocol
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Movement
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.gate import Gate
 from qsyncd.connectors.settings import ConnectionSettings
+from qsyncd.connectors.targets import Movement
 from qsyncd.errors import ConfigError
 
 

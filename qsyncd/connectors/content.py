@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 
 from qsyncd.codec import plain
-from qsyncd.connectors.base import Difference
+from qsyncd.connectors.targets import Difference
 from qsyncd.language import joined, phrase
 
 NO_LINE = phrase("no line")

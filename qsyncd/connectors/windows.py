@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from itertools import pairwise
 
-from qsyncd.connectors.base import Record
+from qsyncd.connectors.sources import Record
 from qsyncd.errors import Blocked
 
 # Keeps the set of ids that is held while a window is checked small.

@@ -9,8 +9,8 @@ import structlog
 
 from qsyncd import clock
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Source
 from qsyncd.connectors.gate import Gate, background
+from qsyncd.connectors.sources import Source
 from qsyncd.documents import COUNTED, NEEDS_A_PERSON, Standing
 from qsyncd.engine.drain import ACTIVE, Drain
 from qsyncd.engine.intake import Intake

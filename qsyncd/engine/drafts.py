@@ -1,6 +1,6 @@
 """A document in the target's terms, by the mapping rows that apply to it."""
 
-from qsyncd.connectors.base import Copy
+from qsyncd.connectors.targets import Copy
 from qsyncd.documents import Document, Reason, Stage, Standing
 from qsyncd.engine.lookups import Finder, Lookups, Used
 from qsyncd.engine.strategy import Strategy

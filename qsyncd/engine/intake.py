@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from itertools import batched
 
 from qsyncd import clock, codec
-from qsyncd.connectors.base import QuietSource, Record, Source
+from qsyncd.connectors.sources import QuietSource, Record, Source
 from qsyncd.documents import Standing
 from qsyncd.engine.expressions import Failure
 from qsyncd.engine.strategy import Strategy

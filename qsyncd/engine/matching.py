@@ -11,7 +11,7 @@ import structlog
 
 from qsyncd import clock
 from qsyncd.codec import Json, plain
-from qsyncd.connectors.base import MasterList
+from qsyncd.connectors.sources import MasterList
 from qsyncd.documents import Gap
 from qsyncd.engine.lookups import Lookups
 from qsyncd.engine.recipe import Fill

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from qsyncd.connectors.base import Copy, Mirror
+from qsyncd.connectors.targets import Copy, Mirror
 from qsyncd.documents import Document, Reason, Standing, State
 from qsyncd.engine.drafts import copy_of
 from qsyncd.engine.strategy import Strategy

@@ -4,7 +4,8 @@ import asyncio
 from contextlib import ExitStack, nullcontext, suppress
 
 from qsyncd import clock
-from qsyncd.connectors.base import Books, Source, Target
+from qsyncd.connectors.sources import Source
+from qsyncd.connectors.targets import Books, Target
 from qsyncd.documents import State
 from qsyncd.engine.backfill import Backfills, require_dependencies
 from qsyncd.engine.drain import ACTIVE, Drain

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 import structlog
 
 from qsyncd import clock
-from qsyncd.connectors.base import Page, Position, QuietSource, Record, Source
+from qsyncd.connectors.sources import Page, Position, QuietSource, Record, Source
 from qsyncd.engine.intake import Intake
 from qsyncd.engine.strategy import Strategy
 from qsyncd.store import Store

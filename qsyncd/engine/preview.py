@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import batched
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Books, Position, Record, Source, Target
+from qsyncd.connectors.sources import Position, Record, Source
+from qsyncd.connectors.targets import Books, Target
 from qsyncd.documents import Document, Reason, Standing, State
 from qsyncd.engine.drafts import copy_of
 from qsyncd.engine.intake import Intake

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable
 
 from qsyncd import clock
-from qsyncd.connectors.base import MOST_DAYS, Record, Source
+from qsyncd.connectors.sources import MOST_DAYS, Record, Source
 from qsyncd.period import Period
 
 QUIET = 500

@@ -31,7 +31,6 @@ OPERATIONS = {
     "preview": "preview:preview",
     "ledger.decide": "ledger:decide",
     "alerts.test": "alerts:send_test",
-    "backup": "backup:backup",
     "users.add": "users:add",
     "users.remove": "users:remove",
     "users.list": "users:listing",

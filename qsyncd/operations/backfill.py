@@ -1,7 +1,5 @@
 """Reading and delivering history."""
 
-import time
-
 from qsyncd import control, wiring
 from qsyncd.codec import Json
 from qsyncd.connectors.gate import background
@@ -13,7 +11,7 @@ from qsyncd.language import phrase
 from qsyncd.operations import runs
 from qsyncd.operations.selection import moving, period_of
 from qsyncd.operations.sync import NOT_RUNNING
-from qsyncd.period import Period, day_at
+from qsyncd.period import Period, today
 from qsyncd.service import Service
 from qsyncd.store.runs import Kind
 
@@ -23,7 +21,7 @@ async def backfill(
 ) -> Json:
     """Asked for again before it has finished, it goes on from where it is."""
     [name], period = moving(service, [strategy]), period_of(first, last)
-    if period.first > day_at(time.time(), service.config.zone):
+    if period.first > today(service.config.zone):
         raise QsyncError(phrase(t"{period.first} has not come yet; check the year"))
     if dry_run:
         return {"dry_run": True} | await _count(service, name, period)

@@ -9,21 +9,11 @@ from qsyncd.codec import Json
 from qsyncd.config.backup import Backup
 from qsyncd.config.loader import Config
 from qsyncd.errors import QsyncError
-from qsyncd.language import phrase
-from qsyncd.service import Service
 from qsyncd.store import copies
 
 NIGHTLY = "nightly backup"
 """Where the state remembers the last one."""
 ABANDONED_AFTER = 86400
-
-
-async def backup(service: Service, actor: str) -> Json:
-    """Into the configured folder, which is the one place outside the state that the daemon may write to."""
-    config = service.config
-    if not config.backup:
-        raise QsyncError(phrase("there is no folder for backups; set folder under [backup] in the config"))
-    return await back_up(config.state_dir, config.backup.folder / file_name(config.zone))
 
 
 def file_name(zone: tzinfo | None, kind: str = "") -> str:

@@ -70,7 +70,7 @@ async def _strategy(service: Service, config: Config, strategy: Strategy, workin
         if option.type == "boolean" and strategy.options[name] is None:
             findings.append(Finding.note(f"The option {name} is not set. {option.about}"))
     for reader in config.strategies.values() if strategy.profile.binding.form and not strategy.mark else ():
-        if strategy.writes_into(reader) and reader.recipe.writes != "sql":
+        if strategy.writes_into(reader) and reader.posts:
             findings.append(
                 Finding.note(
                     f"{reader.name} knows this strategy's bills only by the ledger, and would post them back if the "
@@ -120,7 +120,7 @@ def _mapped_systems(strategies: list[Strategy], working: Links) -> list[tuple[st
     pairs = [
         (system, (working[other], one.options.get("org")))
         for one in strategies
-        if not one.fills and one.target and one.recipe.writes != "sql"
+        if one.posts and one.target
         for system, other in ((one.source, one.target), (one.target, one.source))
         if other in working
     ]

@@ -1,6 +1,5 @@
 """Deciding about documents, one by one or in bulk."""
 
-import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,7 +11,7 @@ from qsyncd.documents import LOOKALIKE, NEEDS_A_PERSON, Reason, Repairs, Stage, 
 from qsyncd.errors import QsyncError
 from qsyncd.language import both, joined, phrase
 from qsyncd.operations.selection import by_id, filter_of, only, typed_day
-from qsyncd.period import day_at
+from qsyncd.period import today
 from qsyncd.service import Service
 from qsyncd.store import decisions
 from qsyncd.store.decisions import Choice, Decision
@@ -154,7 +153,7 @@ def _links(entries: Sequence[Entry], bills: Sequence[str], note: str) -> list[Ch
 def _day_to_post(service: Service, text: str | None) -> str:
     if not text:
         raise QsyncError(phrase("give the day to post it under, as in 2027-01-01"))
-    if ((day := typed_day(text)) - day_at(time.time(), service.config.zone)).days > FURTHEST_AHEAD:
+    if ((day := typed_day(text)) - today(service.config.zone)).days > FURTHEST_AHEAD:
         raise QsyncError(phrase(t"{day} is over a month ahead; check the year"))
     return day.isoformat()
 

@@ -1,13 +1,12 @@
 """Whether all is well, and what each strategy has moved in the last days."""
 
-import time
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from datetime import time as time_of_day
+from datetime import date, timedelta
 
 from qsyncd.codec import Json
 from qsyncd.documents import NEEDS_A_PERSON
 from qsyncd.operations.status import health, status, timestamp
+from qsyncd.period import Period, day_at, today
 from qsyncd.service import Service
 
 CHARTED_DAYS = 14
@@ -40,15 +39,11 @@ async def activity(service: Service, most: int) -> list[Json]:
     return [action | {"at": timestamp(action["at"], service.config.zone)} for action in actions]
 
 
-def today(service: Service) -> date:
-    return datetime.fromtimestamp(time.time(), service.config.zone).date()
-
-
 async def _days(service: Service, name: str) -> list[Day]:
-    zone, first = service.config.zone, today(service) - timedelta(CHARTED_DAYS - 1)
+    zone, first = service.config.zone, today(service.config.zone) - timedelta(CHARTED_DAYS - 1)
     days = {(day := first + timedelta(offset)): Day(day) for offset in range(CHARTED_DAYS)}
-    for tally in await service.store.tallies.since(name, datetime.combine(first, time_of_day(), zone).timestamp()):
-        if one := days.get(datetime.fromtimestamp(tally.began, zone).date()):
+    for tally in await service.store.tallies.since(name, Period(first, first).seconds(zone)[0]):
+        if one := days.get(day_at(tally.began, zone)):
             one.delivered += tally.delivered
             one.failed += tally.failed
     return list(days.values())

@@ -1,14 +1,12 @@
 """A shop's stock on hand beside the books', allowing for the documents on their way."""
 
-import time
-
 from qsyncd import wiring
 from qsyncd.codec import Json
 from qsyncd.engine.reconciliation.stock import StockTake
 from qsyncd.errors import QsyncError
 from qsyncd.language import phrase
 from qsyncd.operations import runs
-from qsyncd.period import Period, day_at
+from qsyncd.period import Period, today
 from qsyncd.service import Service
 from qsyncd.store.runs import Kind, Run
 
@@ -25,8 +23,8 @@ async def compare(service: Service, actor: str, wait: bool = True) -> Json:
         raise QsyncError(
             phrase("no strategy moves documents between Jushuitan and Kingdee, so there is no stock to compare")
         )
-    today = day_at(time.time(), config.zone)
-    run = await service.store.runs.begin(Kind.STOCK, names, Period(today, today), actor)
+    day = today(config.zone)
+    run = await service.store.runs.begin(Kind.STOCK, names, Period(day, day), actor)
     task = runs.start(service, run, _take_stock(service, run))
     if not wait:
         return {"run": run.id}

@@ -49,19 +49,21 @@ class Signs:
 
     def first_hold(self, strategy: str, state: State, after: int = 0) -> float | None:
         """When the first unresolved hold began, of those after that serial."""
-        sql = "SELECT since FROM holds WHERE strategy = ? AND state = ? AND serial > ? ORDER BY serial LIMIT 1"
+        sql = "SELECT since FROM unresolved WHERE strategy = ? AND state = ? AND serial > ? ORDER BY serial LIMIT 1"
         return next((since for (since,) in self._read(sql, [strategy, state.value, after])), None)
 
     def last_hold(self, strategy: str, state: State, began_by: float) -> int:
         """Its serial, or 0."""
-        sql = "SELECT serial FROM holds WHERE strategy = ? AND state = ? AND since <= ? ORDER BY serial DESC LIMIT 1"
+        sql = (
+            "SELECT serial FROM unresolved WHERE strategy = ? AND state = ? AND since <= ? ORDER BY serial DESC LIMIT 1"
+        )
         return next((serial for (serial,) in self._read(sql, [strategy, state.value, began_by])), 0)
 
     def held(self, strategy: str, state: State, *, after: int, through: int, most: int) -> list[Held]:
         rows = self._read(
-            """SELECT id, number, reasons FROM holds CROSS JOIN documents ON id = document_id
-            WHERE holds.strategy = ?1 AND holds.state = ?2 AND documents.state = ?2 AND serial > ?3 AND serial <= ?4
-            ORDER BY serial LIMIT ?5""",
+            """SELECT id, number, reasons FROM unresolved CROSS JOIN documents ON id = document_id
+            WHERE unresolved.strategy = ?1 AND unresolved.state = ?2 AND documents.state = ?2
+            AND serial > ?3 AND serial <= ?4 ORDER BY serial LIMIT ?5""",
             [strategy, state.value, after, through, most],
         )
         return [Held(document_id, number, read_reasons(reasons)) for document_id, number, reasons in rows]

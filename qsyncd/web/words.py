@@ -88,7 +88,6 @@ OPERATIONS = {
     "mappings.import": phrase("Uploaded mappings"),
     "users.add": phrase("Set a user's password"),
     "users.remove": phrase("Removed a user"),
-    "backup": phrase("Made a backup"),
     "sign_in": phrase("Signed in"),
 }
 

@@ -4,6 +4,7 @@ import asyncio
 import sqlite3
 from contextlib import closing
 
+from qsyncd.operations.backup import back_up
 from qsyncd.sandbox import Line
 from qsyncd.store import copies, database, open_store
 from tests.support.chats import chats, told
@@ -35,7 +36,7 @@ async def test_nightly_backups_catch_up_are_thinned_out_and_a_failure_is_told(si
         daemon.signals.reload.set()
         await asyncio.sleep(200)
         assert (days(), told(webhook)[1:]) == (["20260302-1000", "20260302-1002"], ["backup resolved"])
-        by_hand = (await site.perform("backup", actor="t"))["file"]
+        by_hand = (await back_up(site.folder / "state", site.folder / "backups/by hand.db"))["file"]
         await daemon.stop()
         await asyncio.sleep(3 * DAY)
         for _ in range(2):
@@ -69,7 +70,7 @@ async def test_old_payloads_and_history_go_and_nothing_is_posted_again(site):
     await run_after(61)
     assert ask(state, "SELECT count(*) FROM records") == 7
     await run_after(2)
-    first = "document_id <= 6 AND document_id NOT IN (SELECT document_id FROM holds)"
+    first = "document_id <= 6 AND document_id NOT IN (SELECT document_id FROM unresolved)"
     assert ask(state, "SELECT count(*) FROM records") == 3
     assert ask(state, f"SELECT count(*) FROM events WHERE {first}") == 0
     assert ask(state, "SELECT count(*) FROM parts WHERE CAST(payload AS TEXT) = '{}' AND length(mappings) > 2") == 5

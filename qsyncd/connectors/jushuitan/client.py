@@ -12,7 +12,6 @@ import structlog
 
 from qsyncd import clock, codec
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Movement
 from qsyncd.connectors.connection import Memory
 from qsyncd.connectors.exchanges import note_reply, note_request
 from qsyncd.connectors.gate import Gate
@@ -20,6 +19,7 @@ from qsyncd.connectors.http import HttpConnection, Request, WrongAddress
 from qsyncd.connectors.jushuitan.blind_spots import BlindSpots
 from qsyncd.connectors.jushuitan.spec import Settings
 from qsyncd.connectors.jushuitan.tokens import Tokens
+from qsyncd.connectors.targets import Movement
 from qsyncd.errors import Blocked, Condition, LoginExpired, Unavailable, VendorCrash
 from qsyncd.language import phrase
 

@@ -8,11 +8,11 @@ from itertools import batched, groupby
 from operator import itemgetter
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Page, Position, Record, Sought
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
 from qsyncd.connectors.jushuitan.client import INOUT_QUERY, MARK, PAGE_SIZE, Jushuitan
 from qsyncd.connectors.jushuitan.spec import Read
+from qsyncd.connectors.sources import Page, Position, Record, Sought
 from qsyncd.connectors.windows import scan, windows
 from qsyncd.period import Period, day_of
 

@@ -7,7 +7,6 @@ from itertools import batched
 
 from qsyncd import codec
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Movement, Progress, Refusal, Remedy, Sought, Wanted, Written
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.jushuitan.blind_spots import Mode
@@ -22,6 +21,8 @@ from qsyncd.connectors.jushuitan.client import (
 from qsyncd.connectors.jushuitan.source import JushuitanSource
 from qsyncd.connectors.jushuitan.spec import Read, Write
 from qsyncd.connectors.jushuitan.survey import Survey
+from qsyncd.connectors.sources import Sought
+from qsyncd.connectors.targets import Bill, Books, Difference, Movement, Progress, Refusal, Remedy, Wanted, Written
 from qsyncd.errors import Blocked
 from qsyncd.language import both, phrase
 from qsyncd.period import Period, day_of

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from qsyncd.connectors.base import Movement
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee import stock
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.codes import Tables, inspect_codes
 from qsyncd.connectors.kingdee.query import Form
+from qsyncd.connectors.targets import Movement
 from qsyncd.errors import Blocked
 
 

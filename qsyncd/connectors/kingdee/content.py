@@ -5,9 +5,9 @@ from decimal import Decimal
 from typing import Any
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Difference, Movement
 from qsyncd.connectors.content import compare_fields, compare_totals
 from qsyncd.connectors.kingdee.spec import Write
+from qsyncd.connectors.targets import Difference, Movement
 from qsyncd.language import both, phrase
 
 DIRECTION, SUPPLIER = "FStockDirect", "FSupplierID.FNumber"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Refusal, Remedy
+from qsyncd.connectors.targets import Refusal, Remedy
 from qsyncd.language import phrase
 
 LOGIN_LOST, NO_PERMISSION, EXCEPTION, DATABASE_FAILURE, LICENCE = 1, 2, 4, 6, 7

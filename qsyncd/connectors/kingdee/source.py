@@ -6,12 +6,12 @@ from functools import partial
 from itertools import batched
 
 from qsyncd.codec import Json, to_datetime
-from qsyncd.connectors.base import Page, Position, QuietSource, Record, Sought
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.metadata import inspect_reading
 from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, PAGE, Form, Rows, among, dated_in, literal
 from qsyncd.connectors.kingdee.spec import Read
+from qsyncd.connectors.sources import Page, Position, QuietSource, Record, Sought
 from qsyncd.errors import Blocked
 from qsyncd.period import Period, day_of
 

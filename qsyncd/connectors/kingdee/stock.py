@@ -7,12 +7,12 @@ import structlog
 
 from qsyncd import clock
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Movement, Need, Stock
 from qsyncd.connectors.kingdee.client import Kingdee
 from qsyncd.connectors.kingdee.content import flatten
 from qsyncd.connectors.kingdee.lists import USABLE, matching, usable
 from qsyncd.connectors.kingdee.query import Form, among
 from qsyncd.connectors.kingdee.spec import Write
+from qsyncd.connectors.targets import Movement, Need, Stock
 from qsyncd.errors import Blocked
 from qsyncd.language import phrase
 

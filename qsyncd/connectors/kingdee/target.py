@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Sequence
 from itertools import batched
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Bill, Books, Difference, Movement, Progress, Refusal, Stock, Wanted, Written
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.kingdee import content, replies
 from qsyncd.connectors.kingdee.client import Kingdee
@@ -13,6 +12,7 @@ from qsyncd.connectors.kingdee.query import BILLS_PER_QUERY, Form, Rows, among, 
 from qsyncd.connectors.kingdee.replies import Status
 from qsyncd.connectors.kingdee.spec import Write
 from qsyncd.connectors.kingdee.stock import KingdeeStock
+from qsyncd.connectors.targets import Bill, Books, Difference, Movement, Progress, Refusal, Stock, Wanted, Written
 from qsyncd.errors import Blocked
 from qsyncd.language import both
 from qsyncd.period import Period, day_of

@@ -7,8 +7,8 @@ from typing import Any
 
 from qsyncd import codec
 from qsyncd.codec import Json, to_datetime, to_decimal
-from qsyncd.connectors.base import Difference
 from qsyncd.connectors.sql.database import Row
+from qsyncd.connectors.targets import Difference
 from qsyncd.language import phrase
 
 TEN_PLACES = Decimal("1e-10")

@@ -9,12 +9,12 @@ from functools import partial
 from typing import Any
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Copy, Difference, Mirror, Movement, Refusal, Remedy
 from qsyncd.connectors.content import NO_LINE
 from qsyncd.connectors.findings import Finding
 from qsyncd.connectors.sql.database import BadData, Database, Row, Session
 from qsyncd.connectors.sql.spec import Tables
 from qsyncd.connectors.sql.table import Table, quoted
+from qsyncd.connectors.targets import Copy, Difference, Mirror, Movement, Refusal, Remedy
 from qsyncd.errors import Blocked
 from qsyncd.language import phrase
 from qsyncd.period import Period

@@ -6,13 +6,13 @@ from functools import partial
 from itertools import product
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Page, Position, Record, Sought
 from qsyncd.connectors.findings import Finding
+from qsyncd.connectors.sources import Page, Position, Record, Sought
 from qsyncd.connectors.wangdiantong.client import STOCK_INS, Wangdiantong
 from qsyncd.connectors.wangdiantong.spec import Read
 from qsyncd.connectors.windows import scan, windows
 from qsyncd.errors import Blocked
-from qsyncd.period import Period, day_at, day_of
+from qsyncd.period import Period, day_of, today
 
 LARGEST_PAGE = 100
 LONGEST_WINDOW = 30 * 86400 - 60
@@ -45,7 +45,7 @@ class WangdiantongSource:
 
     def reach(self, period: Period) -> Period:
         """The query knows only when a document was last changed, which can be any day since."""
-        return Period(period.first, max(period.first, day_at(time.time(), self._wangdiantong.zone)))
+        return Period(period.first, max(period.first, today(self._wangdiantong.zone)))
 
     def read_days(self, days: Period) -> AsyncIterator[list[Record]]:
         begin, end = days.seconds(self._wangdiantong.zone)

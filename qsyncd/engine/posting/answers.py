@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from qsyncd import clock
-from qsyncd.connectors.base import Refusal, Remedy, Written
 from qsyncd.connectors.gate import Gate
+from qsyncd.connectors.targets import Refusal, Remedy, Written
 from qsyncd.documents import Document, Event, Exchange, Reason, Stage
 from qsyncd.engine.posting.job import Action, Move
 from qsyncd.errors import Condition, Unavailable, VendorCrash

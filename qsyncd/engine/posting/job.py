@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from enum import Enum
 
-from qsyncd.connectors.base import Bill, Refusal, Wanted
+from qsyncd.connectors.targets import Bill, Refusal, Wanted
 from qsyncd.documents import Document, Part, Stage
 from qsyncd.engine.posting.plan import Plan, part_number
 from qsyncd.engine.posting.stock import Shortages

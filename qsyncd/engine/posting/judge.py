@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, replace
 
-from qsyncd.connectors.base import Bill, Books, Difference, Progress, Refusal, Remedy
 from qsyncd.connectors.content import describe
+from qsyncd.connectors.targets import Bill, Books, Difference, Progress, Refusal, Remedy
 from qsyncd.documents import Part, Reason, Stage
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.ledger import Sighting, adopt, keep_watching

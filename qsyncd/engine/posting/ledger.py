@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from qsyncd import clock
-from qsyncd.connectors.base import Bill, Books, Progress
 from qsyncd.connectors.content import NO_LINE
+from qsyncd.connectors.targets import Bill, Books, Progress
 from qsyncd.documents import Event, Part, Stage
 from qsyncd.engine.posting.job import Job
 from qsyncd.engine.posting.plan import recognise

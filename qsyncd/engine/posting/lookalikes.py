@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Iterable, Sequence
 from decimal import Decimal
 
 from qsyncd import clock
-from qsyncd.connectors.base import Bill, Books, Movement, Progress, Wanted
+from qsyncd.connectors.targets import Bill, Books, Movement, Progress, Wanted
 from qsyncd.documents import LOOKALIKE, Document, Part, Reason
 from qsyncd.engine.strategy import Strategy
 from qsyncd.language import phrase

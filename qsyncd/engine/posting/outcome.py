@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from qsyncd import clock
-from qsyncd.connectors.base import Refusal, Remedy
 from qsyncd.connectors.settings import Retry
+from qsyncd.connectors.targets import Refusal, Remedy
 from qsyncd.documents import Document, Reason, Stage, State
 from qsyncd.engine.posting.job import Action, Job, Move
 from qsyncd.engine.posting.judge import Finding, Unsure

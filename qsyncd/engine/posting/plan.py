@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from qsyncd.connectors.base import Bill, Books
 from qsyncd.connectors.content import NO_LINE
+from qsyncd.connectors.targets import Bill, Books
 from qsyncd.documents import Document, Part, Reason, Stage, Standing
 from qsyncd.engine.drafts import draft_of
 from qsyncd.engine.expressions import Failure

@@ -5,9 +5,9 @@ from dataclasses import replace
 from itertools import batched
 
 from qsyncd import clock
-from qsyncd.connectors.base import Books, Refusal, Written
 from qsyncd.connectors.exchanges import recording
 from qsyncd.connectors.gate import stop_signal
+from qsyncd.connectors.targets import Books, Refusal, Written
 from qsyncd.documents import Document, Part, Stage
 from qsyncd.engine.posting import answers, outcome, stock
 from qsyncd.engine.posting.job import Action, Job, Move

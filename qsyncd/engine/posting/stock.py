@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from decimal import Decimal
 
 from qsyncd.codec import plain
-from qsyncd.connectors.base import Books, Need, Place, Stock
+from qsyncd.connectors.targets import Books, Need, Place, Stock
 from qsyncd.documents import Part, Reason
 from qsyncd.language import phrase
 

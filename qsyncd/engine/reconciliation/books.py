@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from qsyncd.connectors.base import MOST_DAYS, Bill, Books, Movement, Progress, Wanted
 from qsyncd.connectors.content import describe
+from qsyncd.connectors.sources import MOST_DAYS
+from qsyncd.connectors.targets import Bill, Books, Movement, Progress, Wanted
 from qsyncd.documents import Document, Reason, Standing, State, summarize
 from qsyncd.engine.posting.job import Job
 from qsyncd.engine.posting.judge import judge

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from itertools import batched
 
-from qsyncd.connectors.base import MOST_DAYS, Copy, Mirror, QuietSource, Sought, Source
 from qsyncd.connectors.content import describe
+from qsyncd.connectors.sources import MOST_DAYS, QuietSource, Sought, Source
+from qsyncd.connectors.targets import Copy, Mirror
 from qsyncd.documents import Document, Standing, summarize
 from qsyncd.engine.drafts import copy_of
 from qsyncd.engine.intake import implausible

@@ -10,8 +10,9 @@ import structlog
 
 from qsyncd import clock
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Position, Source, Target
 from qsyncd.connectors.gate import background
+from qsyncd.connectors.sources import Position, Source
+from qsyncd.connectors.targets import Target
 from qsyncd.documents import State
 from qsyncd.engine.intake import Intake
 from qsyncd.engine.reconciliation.procedure import Reconciliation

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from itertools import batched
 
 from qsyncd import clock, codec
-from qsyncd.connectors.base import Books, QuietSource, Record, Sought, Source, Target
+from qsyncd.connectors.sources import QuietSource, Record, Sought, Source
+from qsyncd.connectors.targets import Books, Target
 from qsyncd.documents import UNDELIVERED, Document, Standing, State, summarize
 from qsyncd.engine.intake import Intake
 from qsyncd.engine.reconciliation.books import BooksAudit

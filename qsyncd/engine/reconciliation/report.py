@@ -7,7 +7,7 @@ from decimal import Decimal
 from enum import StrEnum
 
 from qsyncd.codec import Json
-from qsyncd.connectors.base import Movement
+from qsyncd.connectors.targets import Movement
 from qsyncd.documents import Document
 from qsyncd.language import Language, say
 

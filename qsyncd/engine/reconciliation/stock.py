@@ -6,8 +6,8 @@ from itertools import batched
 from typing import Any
 
 from qsyncd.codec import Json, to_decimal
-from qsyncd.connectors.base import Books, Movement
 from qsyncd.connectors.connection import Connection
+from qsyncd.connectors.targets import Books, Movement
 from qsyncd.documents import Document, Stage, State
 from qsyncd.engine.posting.plan import make_plan
 from qsyncd.engine.strategy import Strategy

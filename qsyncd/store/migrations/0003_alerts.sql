@@ -1,7 +1,7 @@
 -- Triggers keep these tables, so that no alert rule has to look through the documents.
 
 -- Documents that were held and have not been resolved since. One that is only being tried again keeps its row.
-CREATE TABLE holds (
+CREATE TABLE unresolved (
     serial      INTEGER PRIMARY KEY AUTOINCREMENT, -- a new one for each new cause
     document_id INTEGER NOT NULL UNIQUE,
     strategy    TEXT NOT NULL REFERENCES strategies ON UPDATE CASCADE,
@@ -10,26 +10,26 @@ CREATE TABLE holds (
     since       REAL NOT NULL -- never falls as the serial rises
 ) STRICT;
 
-CREATE INDEX holds_state ON holds (strategy, state);
+CREATE INDEX unresolved_state ON unresolved (strategy, state);
 
-INSERT INTO holds SELECT NULL, id, strategy, state, json_extract(reasons, '$[0].code'), since
+INSERT INTO unresolved SELECT NULL, id, strategy, state, json_extract(reasons, '$[0].code'), since
 FROM documents WHERE state IN ('waiting', 'dead', 'conflict') ORDER BY since;
 
 CREATE TRIGGER hold_document AFTER UPDATE OF state, reasons ON documents
 WHEN (new.state = 'waiting' OR new.state = 'dead' OR new.state = 'conflict') AND NOT EXISTS (
-    SELECT 1 FROM holds
+    SELECT 1 FROM unresolved
     WHERE document_id = new.id AND state = new.state AND cause IS json_extract(new.reasons, '$[0].code')
 ) BEGIN
-    DELETE FROM holds WHERE document_id = new.id;
-    INSERT INTO holds VALUES (
+    DELETE FROM unresolved WHERE document_id = new.id;
+    INSERT INTO unresolved VALUES (
         NULL, new.id, new.strategy, new.state, json_extract(new.reasons, '$[0].code'),
-        max(new.since, coalesce((SELECT since FROM holds ORDER BY serial DESC LIMIT 1), 0))
+        max(new.since, coalesce((SELECT since FROM unresolved ORDER BY serial DESC LIMIT 1), 0))
     );
 END;
 
 CREATE TRIGGER release_document AFTER UPDATE OF state ON documents
 WHEN new.state = 'delivered' OR new.state = 'skipped' OR new.state = 'ignored' BEGIN
-    DELETE FROM holds WHERE document_id = new.id;
+    DELETE FROM unresolved WHERE document_id = new.id;
 END;
 
 -- The verdicts of a strategy's last 100 batches, since it was last resumed.

@@ -4,7 +4,7 @@ from aiohttp import web
 
 from qsyncd.language import phrase
 from qsyncd.operations import mapping_search
-from qsyncd.operations.overview import today
+from qsyncd.period import today
 from qsyncd.web.pages.outcomes import tell_remapped
 from qsyncd.web.rendering import link
 from qsyncd.web.routing import Route, not_found
@@ -58,12 +58,12 @@ async def choices(visit: Visit) -> web.Response:
 async def export(visit: Visit) -> web.Response:
     table, extension = table_of(visit), visit.text("extension")
     sheet = await visit.ask("mappings.export", table=table, workbook=extension == "xlsx")
-    return download(f"{table}-{today(visit.service)}.{extension}", sheet["content"])
+    return download(f"{table}-{today(visit.service.config.zone)}.{extension}", sheet["content"])
 
 
 async def missing(visit: Visit) -> web.Response:
     sheet = await visit.ask("mappings.missing", workbook=True)
-    return download(f"missing-{today(visit.service)}.xlsx", sheet["content"])
+    return download(f"missing-{today(visit.service.config.zone)}.xlsx", sheet["content"])
 
 
 ROUTES = [

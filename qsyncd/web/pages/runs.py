@@ -6,7 +6,7 @@ from aiohttp import web
 
 from qsyncd.codec import Json
 from qsyncd.language import phrase
-from qsyncd.operations.overview import today
+from qsyncd.period import today
 from qsyncd.web.rendering import link
 from qsyncd.web.routing import Route, or_not_found
 from qsyncd.web.visit import Visit, download
@@ -15,7 +15,7 @@ RUNS_SHOWN, ROWS_A_PAGE = 100, 100
 
 
 async def listing(visit: Visit) -> web.Response:
-    nightly, yesterday = bool(visit.text("nightly")), today(visit.service) - timedelta(1)
+    nightly, yesterday = bool(visit.text("nightly")), today(visit.service.config.zone) - timedelta(1)
     found = await visit.ask("runs.list", limit=RUNS_SHOWN, nightly=nightly)
     days = {"first": yesterday.replace(day=1), "last": yesterday}
     return await visit.page("runs", nightly=nightly, **days, **found)
