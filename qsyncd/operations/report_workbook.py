@@ -48,7 +48,7 @@ LABELS = {
     "target_only": phrase("Only in the target"),
 }
 KINDS = list(LABELS)[list(LABELS).index("missing") :]
-TALLY = ["documents", "agree", "keyed_by_hand", "set_aside", "differ"]
+TALLY = ["differ", "documents", "agree", "keyed_by_hand", "set_aside"]
 DOCUMENT = ["strategy", "number", "day", "detail"]
 NOTED = {
     "undelivered": phrase("Undelivered documents"),
