@@ -25,8 +25,9 @@ def discover() -> dict[str, ModuleType]:
     return dict(sorted(modules.items(), key=lambda pair: getattr(pair[1], "PLACE", 100)))
 
 
-def row(figure: Figure) -> str:
-    verdict = {True: "met", False: "**missed**", None: ""}[figure.met]
+def row(figure: Figure, scale: float) -> str:
+    """The goals are for the full size."""
+    verdict = {True: "met", False: "**missed**", None: ""}[figure.met if scale >= 1 else None]
     return f"| {figure.work} | {figure.measured} | {figure.goal} | {verdict} |"
 
 
@@ -36,7 +37,7 @@ async def measure(chosen: dict[str, ModuleType], scale: float, *, with_dlt: bool
     async with open_bench(scale, with_dlt=with_dlt) as bench:
         for module in chosen.values():
             async for figure in module.run(bench):
-                print(row(figure), flush=True)
+                print(row(figure, scale), flush=True)
 
 
 def main() -> None:

@@ -12,6 +12,7 @@ from benchmarks.support.bench import MILLION, Bench, Figure
 from benchmarks.support.runs import Run, daemon
 from qsyncd import codec
 from tests.support.site import Site, totals
+from tests.support.truth import actual, parts_of
 
 PLACE = 8
 LONGEST = 0.2
@@ -56,15 +57,19 @@ async def run(bench: Bench) -> AsyncIterator[Figure]:
 
 async def _deliver_a_batch(site: Site) -> float:
     """The seconds from the poll until Kingdee has them all."""
-    for _ in range(BATCH):
-        site.retailer.other_outbound()
+    numbers = [site.retailer.other_outbound() for _ in range(BATCH)]
     before = totals(await site.perform("status", names=[STRATEGY]))["delivered"]
     began = asyncio.get_running_loop().time()
     await site.perform("run_now", names=[STRATEGY], actor=USER)
     async with asyncio.timeout(120):
         while totals(await site.perform("status", names=[STRATEGY]))["delivered"] < before + BATCH:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
-    return asyncio.get_running_loop().time() - began
+    seconds = asyncio.get_running_loop().time() - began
+    posted = actual(site, STRATEGY)
+    for number in numbers:
+        [(bill, content)] = parts_of(STRATEGY, site.jushuitan.document(number)).items()
+        assert [one for one in posted if one[0] == bill] == [(bill, True, content)]
+    return seconds
 
 
 async def _pages(site: Site) -> list[str]:

@@ -50,7 +50,9 @@ async def _copy(bench: Bench, bills: int) -> Cost:
         await transfers.set_up(bench, site, bills)
         usage = await qsyncd(site, "sync")
         await transfers.assert_copied(site, bills)
-    return Cost(bills, usage.seconds, usage.megabytes)
+        # Spread over few documents, the start of the process would flatter the many.
+        start = await qsyncd(site, "status")
+    return Cost(bills, usage.seconds - start.seconds, usage.megabytes)
 
 
 async def _backlog(bench: Bench, bills: int, delivered: int) -> tuple[Cost, Cost]:

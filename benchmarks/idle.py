@@ -14,6 +14,8 @@ PLACE = 5
 POLL_EVERY, MOST_OF_A_CORE = 300, 0.005
 # A scan of the smallest index of a million documents reads ten times this.
 MOST_BYTES = 2**20
+TELLING = ("status", "wms_co_id", "order_type")
+"""The filters that make one query of a source another."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Poll:
     calls: int
     """Less those that read known bills again."""
     rereads: int
+    repeats: int
+    """Calls that ask the same as an earlier one, whatever the page or the time."""
     bytes_read: int
     cpu_seconds: float
 
@@ -47,7 +51,7 @@ async def _with_old_documents(bench: Bench) -> AsyncIterator[Figure]:
         f"at most {most_read >> 10} KB read from the state; calls: "
         + ", ".join(f"{name} {one.calls}" + f" + {one.rereads}" * bool(one.rereads) for name, one in polls.items()),
         "one call a query, no scan of the state",
-        most_read < MOST_BYTES and all(polls[name].calls == 1 for name in ("transfers", "sales_returns")),
+        most_read < MOST_BYTES and not any(poll.repeats for poll in polls.values()),
     )
     yield Figure(
         f"That daemon, with {len(polls)} strategies that poll every {POLL_EVERY // 60} minutes",
@@ -82,4 +86,15 @@ async def _poll(site: Site, process: Run, name: str) -> Poll:
     await asyncio.sleep(0.1)
     made = source.calls[calls:]
     rereads = sum("FID in (" in str(call.args) for call in made)
-    return Poll(len(made) - rereads, rereads, process.bytes_read - read, process.cpu_seconds - cpu)
+    queries = {
+        (call.operation, *(str(call.args.get(name)) for name in TELLING), "start_ts" in call.args)
+        for call in made
+        if "FID in (" not in str(call.args)
+    }
+    return Poll(
+        len(made) - rereads,
+        rereads,
+        len(made) - rereads - len(queries),
+        process.bytes_read - read,
+        process.cpu_seconds - cpu,
+    )

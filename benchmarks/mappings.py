@@ -2,6 +2,9 @@
 
 import csv
 from collections.abc import AsyncIterator
+from pathlib import Path
+
+import openpyxl
 
 from benchmarks.support.bench import Bench, Figure
 from benchmarks.support.runs import Usage, qsyncd
@@ -20,6 +23,13 @@ async def run(bench: Bench) -> AsyncIterator[Figure]:
             yield Figure(f"`mappings {command}`, .{kind}", measured)
 
 
+def _read(file: Path) -> list[list[object]]:
+    if file.suffix == ".xlsx":
+        return [[*row] for row in openpyxl.load_workbook(file).worksheets[0].values]
+    with file.open(encoding="utf-8-sig", newline="") as text:
+        return [[*row] for row in csv.reader(text)]
+
+
 async def _round_trip(bench: Bench, size: int, kind: str) -> tuple[Usage, Usage]:
     rows = [
         {"system": "jushuitan", "code": f"{n:07}", "kingdee": f"01.{n:06}", "unit": "Pcs", "name": f"陶瓷马克杯 {n} 号"}
@@ -31,7 +41,5 @@ async def _round_trip(bench: Bench, size: int, kind: str) -> tuple[Usage, Usage]
         (site.folder / f"in.{kind}").write_bytes(as_csv(table) if kind == "csv" else as_workbook({"items": table}))
         imported = await qsyncd(site, "mappings", "import", "items", f"in.{kind}")
         exported = await qsyncd(site, "mappings", "export", "items", f"out.{kind}")
-        await qsyncd(site, "mappings", "export", "items", "held.csv")
-        with (site.folder / "held.csv").open(encoding="utf-8-sig", newline="") as held:
-            assert list(csv.DictReader(held)) == rows
+        assert _read(site.folder / f"out.{kind}") == [*table.grid()]
     return imported, exported

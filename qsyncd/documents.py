@@ -83,6 +83,8 @@ class Reason(msgspec.Struct, frozen=True, omit_defaults=True):
     vendor: str | None = None
     """The vendor's own words."""
     gap: Gap | None = None
+    about: str | None = None
+    """The number in the target that is missing, or is somebody else's."""
     bills: tuple[tuple[int, str], ...] = ()
     """By part, the target's documents that may be this one."""
     zh: str | None = None
@@ -205,6 +207,8 @@ class Document:
     """Voided bills with its number are accounted for, and no obstacle to a new one."""
     accepted: list[Reason] = field(default_factory=list)
     """The conflict that a person accepted."""
+    lookalike: Reason | None = None
+    """Kept while other reasons come and go, because its bill may be corrected and no longer look alike."""
     set_aside: bool = False
     """A person has skipped it."""
     reasons: list[Reason] = field(default_factory=list)
@@ -216,10 +220,6 @@ class Document:
     """History that is not saved yet."""
     items: set[str] = field(default_factory=set)
     """Item codes to find it by, which are not saved yet."""
-
-    @property
-    def lookalike(self) -> Reason | None:
-        return lookalike_among(self.reasons)
 
     def accepts(self, reasons: Sequence[Reason]) -> bool:
         return bool(reasons) and [one.text for one in reasons] == [one.text for one in self.accepted]

@@ -64,4 +64,8 @@ def pages(kingdee: dict[str, str], since: object) -> Iterator[dict[str, list[Row
 
 def _named(rows: list[list[Any]], columns: dict[str, tuple[str, str]]) -> list[Row]:
     places = [(name, KEYS.index(key)) for name, (key, _) in columns.items()]
-    return [{name: row[place] for name, place in places} for row in rows]
+    # Kingdee writes empty text as one space.
+    return [
+        {name: None if type(cell := row[place]) is str and cell == " " else cell for name, place in places}
+        for row in rows
+    ]

@@ -1,5 +1,6 @@
 """Transfer bills by the hundred thousand, and the check that MariaDB holds them."""
 
+from datetime import datetime
 from decimal import Decimal
 from random import Random
 
@@ -13,9 +14,14 @@ from tests.support.truth import TRANSFER
 
 ROW_ONE = 30_000
 ORIGINALS = 200
-COMPARED = """SELECT bill.id, bill_no, bill_date, stock_org, stock_in_org, status, bill.note,
-line.id, material, unit, qty, src_stock, dest_stock
-FROM stock_transfer_out AS bill JOIN stock_transfer_out_line AS line ON bill_id = bill.id ORDER BY line.id"""
+# Each column, with the simulator's name for it.
+HEADER = {"bill.id": "id", "bill_no": "number", "bill_date": "date", "stock_org": "org", "stock_in_org": "to_org"}
+HEADER |= {"status": "status", "cancel_status": "cancel_status", "direction": "direction", "bill.note": "remark"}
+HEADER |= {"business_type": "transfer_type", "modified_at": "modified", "approved_at": "approved"}
+LINE = {"line.id": "id", "src_stock": "warehouse", "dest_stock": "to_warehouse", "line.note": "remark"}
+LINE |= {name: name for name in ("material", "unit", "qty", "base_unit", "base_qty", "lot")}
+COMPARED = f"""SELECT {", ".join(HEADER | LINE)}
+FROM stock_transfer_out_line AS line LEFT JOIN stock_transfer_out AS bill ON bill_id = bill.id ORDER BY line.id"""
 
 
 async def set_up(bench: Bench, site: Site, bills: int, lines: int = 5) -> None:
@@ -50,15 +56,18 @@ async def assert_copied(site: Site, bills: int) -> None:
         rows = await cursor.fetchall()
     assert len(ids) == bills, f"MariaDB holds {len(ids)} bills, not {bills}"
     expected = (
-        (
-            *(bill[name] for name in ("id", "number", "date", "org", "to_org", "status", "remark")),
-            *(line[name] for name in ("id", "material", "unit", "qty", "warehouse", "to_warehouse")),
-        )
+        (*(_as_stored(bill[name]) for name in HEADER.values()), *(line[name] for name in LINE.values()))
         for bill in (site.kingdee.bill(TRANSFER, one) for one in ids)
         for line in bill["lines"]
     )
     for ours, theirs in zip(rows, expected, strict=True):
         assert ours == theirs, f"MariaDB has {ours} where Kingdee has {theirs}"
+
+
+def _as_stored(value: object) -> object:
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=None, microsecond=value.microsecond // 1000 * 1000)
+    return value
 
 
 async def until_delivered(site: Site, bills: int) -> None:

@@ -65,8 +65,11 @@ class Runner(ABC):
             try:
                 await self._work()
             finally:
-                self.stop()
-                await asyncio.gather(*self._errands, return_exceptions=True)
+                ended = asyncio.gather(*self._errands, return_exceptions=True)
+                # An errand misses a cancellation if its clean-up fails, as on a full disk.
+                while not ended.done() or not self._stop.is_set():
+                    self.stop()
+                    await asyncio.wait([ended], timeout=1)
 
     def stop(self) -> None:
         """Writes in flight are finished. A poll is cut short, which loses nothing."""
@@ -135,6 +138,8 @@ class Runner(ABC):
         async with self._polling:
             try:
                 await self._poll()
+            except Stopping:
+                raise
             except Exception as error:
                 self._poll_trouble.note(error)
                 raise

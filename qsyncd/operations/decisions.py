@@ -117,8 +117,8 @@ def _repairs(choice: Decision, entry: Entry, *, named: bool) -> Repairs:
     if choice is Decision.REPOST:
         overruled = named and bool(lookalike_among(entry.reasons))
         # A linked bill that is still there stays linked, so that reposting doubles nothing.
-        lost = any(reason.code in ("gone", "no_such_bill", "claimed") for reason in entry.reasons)
-        links = {} if lost else entry.repairs.links
+        lost = {reason.about for reason in entry.reasons if reason.code in ("gone", "no_such_bill", "claimed")}
+        links = {position: number for position, number in entry.repairs.links.items() if number not in lost}
         return replace(entry.repairs, links=links, distinct=entry.repairs.distinct or overruled)
     if choice is Decision.ACCEPT and entry.state is State.DELIVERED and named and not entry.remapped:
         return replace(entry.repairs, distinct=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from qsyncd import clock
-from qsyncd.documents import LOOKALIKE, Event, Reason, Repairs
+from qsyncd.documents import Event, Reason, Repairs
 from qsyncd.store.database import EACH, Database, as_json
 from qsyncd.store.desk import Entry
 from qsyncd.store.history import add_events
@@ -20,15 +20,16 @@ class Decision(StrEnum):
     REDATE = "redate"
 
 
-# A look-alike is remembered, because its bill may have been corrected since and no longer look alike.
-AGAIN = f"""state = 'pending', due = 0, attempts = 0, struck_at = NULL, set_aside = 0, accepted = NULL,
-    posted_from = NULL, reasons = iif(reasons ->> '$[0].code' = '{LOOKALIKE}', reasons, '[]')"""
+AGAIN = """state = 'pending', due = 0, attempts = 0, struck_at = NULL, set_aside = 0, accepted = NULL,
+    posted_from = NULL, reasons = '[]'"""
 AFRESH = f"{AGAIN}, posted = 0, past_voids = 1, remapped = NULL, afresh_since = version + 1"
 EFFECTS = {
     # Retrying a document that vanished confirms that it was deleted.
     Decision.RETRY: f"{AGAIN}, standing = iif(standing = 'hidden', 'deleted', standing)",
     Decision.SKIP: "state = 'skipped', due = NULL, set_aside = 1, reasons = :reasons",
-    Decision.ACCEPT: """state = 'delivered', due = NULL, accepted = iif(state = 'conflict', reasons, accepted),
+    # A conflict over one part has held back the others, which are now due.
+    Decision.ACCEPT: """state = 'delivered', accepted = iif(state = 'conflict', reasons, accepted),
+        due = iif(NOT posted AND reasons ->> '$[0].code' NOT IN ('hidden', 'withdrawn'), 0, NULL),
         reasons = :reasons, remapped = NULL""",
     Decision.REPOST: AFRESH,
     Decision.LINK: AFRESH,

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from qsyncd import clock, codec
-from qsyncd.documents import UNDELIVERED, Document, Part, Reason, Repairs, Stage, Standing, State
+from qsyncd.documents import UNDELIVERED, Document, Part, Reason, Repairs, Stage, Standing, State, lookalike_among
 from qsyncd.store import item_codes
 from qsyncd.store.database import EACH, Database, Row, Session, as_json
 from qsyncd.store.history import add_events
@@ -18,15 +18,15 @@ from qsyncd.store.tallies import tally
 read_reasons = msgspec.json.Decoder(list[Reason]).decode
 read_repairs = msgspec.json.Decoder(Repairs).decode
 
-COLUMNS = """id, key, number, standing, state, repairs, accepted, reasons, strategy, day, version, since, attempts,
-struck_at, watch_until, posted, digest, posted_from, past_voids, set_aside, due"""
+COLUMNS = """id, key, number, standing, state, repairs, accepted, lookalike, reasons, strategy, day, version, since,
+attempts, struck_at, watch_until, posted, digest, posted_from, past_voids, set_aside, due"""
 """Then comes the record."""
 NO_REPAIRS = Repairs()
 
 SAVE = """UPDATE documents
-SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted, posted_from)
-= (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10, column11)
-FROM (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)) WHERE id = column12"""
+SET (state, since, due, reasons, attempts, struck_at, watch_until, posted, past_voids, accepted, posted_from, lookalike)
+= (column1, column2, column3, column4, column5, column6, column7, column8, column9, column10, column11, column12)
+FROM (VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)) WHERE id = column13"""
 
 # The source or a person got there first, so the worker's verdict is dropped. The ledger is still kept.
 SAVE_STALE = """UPDATE documents SET
@@ -177,7 +177,7 @@ async def _stale(session: Session, documents: Sequence[Document]) -> set[int]:
 
 async def _tally(session: Session, documents: Sequence[Document]) -> None:
     # A look-alike is what a backfill is expected to find.
-    if verdicts := Counter(event.name for one in documents if not one.lookalike for event in one.events):
+    if verdicts := Counter(event.name for one in documents if not lookalike_among(one.reasons) for event in one.events):
         failed = verdicts[State.DEAD] + verdicts[State.CONFLICT]
         await tally(session, documents[0].strategy, delivered=verdicts[State.DELIVERED], failed=failed)
 
@@ -189,8 +189,19 @@ def _state(one: Document) -> State:
 def _columns(one: Document, wake: bool) -> tuple[object, ...]:
     due = 0 if wake and one.state is State.WAITING else one.due
     accepted = as_json(one.accepted) if one.accepted else None
+    lookalike = one.lookalike and as_json([one.lookalike])
     outcome = (_state(one).value, one.since, due, as_json(one.reasons), one.attempts)
-    return (*outcome, one.struck_at, one.watch_until, one.posted, one.past_voids, accepted, one.posted_from, one.id)
+    return (
+        *outcome,
+        one.struck_at,
+        one.watch_until,
+        one.posted,
+        one.past_voids,
+        accepted,
+        one.posted_from,
+        lookalike,
+        one.id,
+    )
 
 
 async def _replace_parts(session: Session, documents: Sequence[Document], book: Book) -> None:
@@ -211,7 +222,9 @@ async def _replace_parts(session: Session, documents: Sequence[Document], book: 
 
 def document_from(row: Row) -> Document:
     # By position: finding twenty cells by name would take longer than decoding the record.
-    document_id, key, number, standing, state, repairs, accepted, reasons, strategy, day, version, *rest = row
+    document_id, key, number, standing, state, repairs, accepted, lookalike, reasons, strategy, day, version, *rest = (
+        row
+    )
     since, attempts, struck_at, watch_until, posted, digest, posted_from, past_voids, set_aside, due, raw = rest
     return Document(
         id=document_id,
@@ -233,6 +246,7 @@ def document_from(row: Row) -> Document:
         posted_from=posted_from,
         past_voids=bool(past_voids),
         accepted=read_reasons(accepted) if accepted else [],
+        lookalike=read_reasons(lookalike)[0] if lookalike else None,
         set_aside=bool(set_aside),
         reasons=read_reasons(reasons),
         due=due,

@@ -17,4 +17,5 @@ async def test_numbers_are_looked_up_by_status_only_if_a_plain_query_hides_some(
         flow.add()
     assert await site.sync() == {"delivered": 20}
     assert_exact(site)
-    assert any({"so_ids", "status"} <= call.args.keys() for call in site.jushuitan.calls) == asks_by_status
+    asked = {call.args.get("status") for call in site.jushuitan.calls if "so_ids" in call.args}
+    assert ("WaitConfirm" in asked, "Archive" in asked) == (asks_by_status, True)

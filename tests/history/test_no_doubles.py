@@ -117,8 +117,7 @@ async def test_one_bill_for_all_the_parts_is_a_duplicate_whatever_else_is_accept
 @virtual
 async def test_a_bill_keyed_for_each_part_counts_as_keyed_by_hand(site):
     await jushuitan(site)
-    then, lines = site.ago(days=60), [Line(MATERIAL["CUP-RED"], 2), Line(MATERIAL["0017"], 2, warehouse="CK002")]
-    site.kingdee.add_bill(SALES_RETURN, lines, warehouse="CK001", customer="CUST0001", at=then)
+    in_two_warehouses(site, then := site.ago(days=60))
     site.jushuitan.add_document([Line("CUP-RED", 2)], type="其它退货", at=then)
     assert len(await site.differences(61)) == 2
     site.jushuitan.add_document([Line("0017", 2)], type="其它退货", at=then, category=2)
@@ -206,3 +205,50 @@ async def test_a_redated_bill_shows_in_both_periods_and_a_slip_of_the_year_is_re
     await site.sync()
     result = await site.reconcile(1)
     assert (result["differences"], [one["number"] for one in result["other_bills"]]) == ([], [f"JST-{number}"])
+
+
+@pytest.mark.parametrize("meanwhile", ["skipped", "waiting"])
+@virtual
+async def test_a_look_alike_outlasts_other_reasons(site, meanwhile):
+    flow, number, bill = await held_lookalike(site)
+    if meanwhile == "skipped":
+        site.kingdee.edit(OUTBOUND, bill, qty={0: 3})
+        await site.decide("skip", number)
+        await site.decide("retry", number)
+    else:
+        flow.edit(number, add_line=Line("NEW-1", 1))
+        assert await codes(site, number) == ["no_mapping"]
+        await map_new_sku(site)
+    assert (await codes(site, number), numbers(site)) == (["lookalike"], [bill])
+
+
+def in_two_warehouses(site, at=None):
+    lines = [Line(MATERIAL["CUP-RED"], 2), Line(MATERIAL["0017"], 2, warehouse="CK002")]
+    return site.kingdee.add_bill(SALES_RETURN, lines, warehouse="CK001", customer="CUST0001", at=at)
+
+
+@virtual
+async def test_a_repost_keeps_the_link_whose_bill_is_still_there(site):
+    flow, then = await jushuitan(site), site.ago(days=60)
+    number = in_two_warehouses(site, then)
+    site.jushuitan.add_document([Line("CUP-RED", 2)], type="其它退货", at=then)
+    second = site.jushuitan.add_document([Line("0017", 2)], type="其它退货", at=then, category=2)
+    await site.backfill(flow.strategy, 60, 60)
+    await site.decide("link", number)
+    await site.sync()
+    site.jushuitan.void(second)
+    for expected in (["no_such_bill"], []):
+        await site.decide("repost", number)
+        assert await codes(site, number) == expected
+    assert [one["so_id"] for one in site.jushuitan.uploads()] == [f"{number}-2"]
+
+
+@virtual
+async def test_to_accept_one_parts_conflict_sends_the_other_parts(site):
+    await jushuitan(site)
+    number = in_two_warehouses(site)
+    site.jushuitan.add_document([Line("0017", 3)], type="其它退货", category=2, so_id=f"{number}-2")
+    assert (await codes(site, number), site.jushuitan.uploads()) == (["taken"], [])
+    await site.decide("accept", number, "3 is right")
+    assert (await codes(site, number), await site.counts()) == (["accept"], {"delivered": 1})
+    assert ([one["so_id"] for one in site.jushuitan.uploads()], await site.differences(2)) == ([number], [])

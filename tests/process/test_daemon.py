@@ -32,7 +32,12 @@ async def test_it_delivers_what_arrives_and_reports_its_health(site):
     assert {name: one["condition"] for name, one in body["connections"].items()} == dict.fromkeys(
         site.connections, "ok"
     )
-    assert all(one["lag_seconds"] < 30 for one in body["strategies"].values())
+
+    async def caught_up():
+        return all(one["lag_seconds"] < 30 for one in (await daemon.health())[1]["strategies"].values())
+
+    # A document can be delivered before the poll that found it has moved the watermark.
+    await until(caught_up)
     assert (await daemon.stop()).status == 0
 
 

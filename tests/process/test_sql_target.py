@@ -73,11 +73,11 @@ async def test_the_server_restarts_in_mid_transaction(site, mariadb):
     await site.use("transfers")
     await site.sync()
     for number in numbers:
-        site.kingdee.edit(TRANSFER, number, qty={0: 9})
-    # The lock stops the write after it has deleted the old lines.
+        site.kingdee.edit(TRANSFER, number, qty={0: 9}, remark="edited")
+    # The lock stops the write after it has written the headers.
     blocker = await sql.connect(reports)
     await blocker.begin()
-    await blocker.cursor().execute("SELECT * FROM stock_transfer_out FOR UPDATE")
+    await blocker.cursor().execute("SELECT * FROM stock_transfer_out_line FOR UPDATE")
     site.retry |= {"first_delay": 0.2, "max_attempts": 8}
     syncing = asyncio.create_task(site.sync())
     blocked = "SELECT 1 FROM information_schema.innodb_trx WHERE trx_state = 'LOCK WAIT' AND trx_rows_modified > 0"
@@ -89,3 +89,26 @@ async def test_the_server_restarts_in_mid_transaction(site, mariadb):
     assert await syncing == {"delivered": 20}
     await assert_follows(site)
     assert (await site.document(numbers[0]))["attempts"] == 0
+
+
+async def test_a_commit_that_lands_late_leaves_no_line_behind(site, mariadb):
+    site.connections["reports"] = table = await mariadb.new_database()
+    await site.use("transfers")
+    site.retailer.transfer_out()
+    await site.sync()
+    bill = site.kingdee.bill(TRANSFER, site.retailer.transfer_out())["id"]
+    waits = "SHOW GLOBAL STATUS LIKE 'Innodb_row_lock_current_waits'"
+
+    async def blocked():
+        return (await sql.query(table, waits))[0]["Value"] != "0"
+
+    # As an earlier write of the bill would be, from when it had another line.
+    async with await sql.connect(table) as late, late.cursor() as cursor:
+        await late.begin()
+        await cursor.execute(f"INSERT INTO stock_transfer_out (id) VALUES ({bill})")
+        await cursor.execute(f"INSERT INTO stock_transfer_out_line (id, bill_id) VALUES (1, {bill})")
+        syncing = asyncio.create_task(site.sync())
+        await until(blocked)
+        await late.commit()
+    await syncing
+    assert await site.differences(1) == []

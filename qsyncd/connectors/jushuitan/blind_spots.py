@@ -10,6 +10,9 @@ from enum import StrEnum
 from qsyncd.codec import Json
 from qsyncd.connectors.connection import Memory
 
+ARCHIVE = "Archive"
+"""It may be kept apart from all the others, and has moved stock, so only an archived document proves anything of it."""
+
 
 class Mode(StrEnum):
     CHANGES = "changes"
@@ -30,7 +33,7 @@ class BlindSpots:
         return shown
 
     async def learn(self, path: str, biz: Json, rows: list[Json]) -> None:
-        if "so_ids" not in biz:
+        if "so_ids" not in biz and "io_ids" not in biz:
             await self._learn(await self._shown(path, Mode.CHANGES), biz, rows)
         # A server that adds no filter to a window of time adds none to a list of numbers.
         if "start_ts" not in biz:
@@ -38,8 +41,11 @@ class BlindSpots:
 
     async def _learn(self, shown: Json, biz: Json, rows: list[Json]) -> None:
         learnt = dict(shown)
-        if "status" not in biz and any(row.get("status") not in ("Confirmed", "Archive") for row in rows):
+        statuses = {row.get("status") for row in rows if row.get("status")} if "status" not in biz else set()
+        if statuses - {"Confirmed", ARCHIVE}:
             learnt["every_status"] = True
+        if ARCHIVE in statuses:
+            learnt["archive"] = True
         # The cursor takes no site, so it says nothing about the queries that do.
         if "wms_co_id" not in biz and "start_ts" not in biz:
             learnt["sites"] = sorted(
@@ -51,7 +57,8 @@ class BlindSpots:
 
     async def statuses(self, path: str, mode: Mode, wanted: Iterable[str]) -> list[str]:
         """Those of the statuses that must be asked for by name."""
-        return [] if (await self._shown(path, mode))["every_status"] else list(wanted)
+        shown = await self._shown(path, mode)
+        return [status for status in wanted if not shown.get("archive" if status == ARCHIVE else "every_status")]
 
     async def shows_every_site(self, path: str, mode: Mode) -> bool:
         return len((await self._shown(path, mode))["sites"]) > 1

@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from qsyncd.codec import Json
 from qsyncd.connectors.findings import Finding
-from qsyncd.connectors.jushuitan.blind_spots import Mode
+from qsyncd.connectors.jushuitan.blind_spots import ARCHIVE, Mode
 from qsyncd.connectors.jushuitan.client import INOUT_QUERY, MARK, PAGE_SIZE, Jushuitan
 from qsyncd.connectors.jushuitan.spec import Read
 from qsyncd.connectors.sources import Page, Position, Record, Sought
@@ -22,7 +22,7 @@ DRAFT_WINDOWS = 2
 BY_DATE = {"date_type": 2}
 IDS_AT_ONCE = 30
 NEARBY = 2 * 86400
-LATER_STATUSES = ("Archive", "Cancelled", "Delete")
+LATER_STATUSES = (ARCHIVE, "Cancelled", "Delete")
 DRAFT_STATUSES = {
     "other_inout": ("WaitConfirm", "Confirming", "OuterConfirming"),
     "purchase_returns": ("Creating", "WaitConfirm", "Confirming"),
@@ -122,7 +122,11 @@ class JushuitanSource:
         if whole:
             async for records in self._scan({}, begin, end):
                 yield records
-        for query in await self._blind_queries():
+        queries = await self._blind_queries()
+        # To archive a document is no news, and the nightly run finds any that was archived before it was read.
+        if not whole and all(query.get("status", ARCHIVE) == ARCHIVE for query in queries):
+            queries = [query for query in queries if "status" not in query]
+        for query in queries:
             async for records in self._scan(query, begin, end):
                 yield records
 

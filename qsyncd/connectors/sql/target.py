@@ -155,12 +155,14 @@ class SqlTarget(Mirror):
 
     async def _write(self, documents: list[Rows], session: Session) -> None:
         header, lines = quoted(self._header.name), quoted(self._lines.name)
-        # On a table that is growing fast, MariaDB often scans all of it for a DELETE, even if nothing matches.
-        if await session.select(*self._among(f"SELECT DISTINCT bill_id FROM {lines} WHERE bill_id", documents)):
-            await session.execute(*self._among(f"DELETE FROM {lines} WHERE bill_id", documents))
-        if gone := [document for document in documents if document.header is None]:
-            await session.execute(*self._among(f"DELETE FROM {header} WHERE id", gone))
+        gone = [document for document in documents if document.header is None]
+        # Headers first: their locks wait for an earlier write that commits late, whose lines can then be seen.
         await self._upsert(session, self._header, [document.header for document in documents if document.header])
+        # On a table that is growing fast, MariaDB often scans all of it for a DELETE, even if nothing matches.
+        if gone or await session.select(*self._among(f"SELECT DISTINCT bill_id FROM {lines} WHERE bill_id", documents)):
+            await session.execute(*self._among(f"DELETE FROM {lines} WHERE bill_id", documents))
+        if gone:
+            await session.execute(*self._among(f"DELETE FROM {header} WHERE id", gone))
         await self._upsert(session, self._lines, [line for document in documents for line in document.lines])
 
     def _among(self, sql: str, documents: list[Rows]) -> tuple[str, Row]:

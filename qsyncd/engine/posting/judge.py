@@ -33,7 +33,9 @@ def judge(job: Job, number: str, sighting: Sighting, books: Books) -> Finding:
     if len(live) > 1:
         ids = ", ".join(bill.id for bill in live)
         return Reason(
-            "twin", phrase(t"The target has {len(live)} documents numbered {number} (ids {ids}). Delete all but one.")
+            "twin",
+            phrase(t"The target has {len(live)} documents numbered {number} (ids {ids}). Delete all but one."),
+            about=number,
         )
     if not live:
         return _absent(job, number, planned, recorded, voided=bool(sighting.bills(number, recorded)))
@@ -74,9 +76,11 @@ def _absent(job: Job, number: str, planned: Part | None, recorded: Part | None, 
         return None
     if job.is_linked(number):
         return Reason(
-            "no_such_bill", phrase(t"The target has no {number} to link it to. Link it to another, or repost it.")
+            "no_such_bill",
+            phrase(t"The target has no {number} to link it to. Link it to another, or repost it."),
+            about=number,
         )
-    if any(reason.code in ("taken", "twin") and number in reason.text for reason in document.accepted):
+    if any(reason.about == number for reason in document.accepted):
         # A person accepted a bill that the ledger does not have, and it has been taken away since.
         return _gone(number, voided=voided)
     if document.posted:
@@ -92,7 +96,7 @@ def _gone(number: str, *, voided: bool) -> Reason:
         if voided
         else phrase("is not in the target any more, or this user may not see it")
     )
-    return Reason("gone", phrase(t"{number} {fate}. {REPOST}"))
+    return Reason("gone", phrase(t"{number} {fate}. {REPOST}"), about=number)
 
 
 def _unwanted(job: Job, number: str, recorded: Part | None, bill: Bill) -> Finding:
@@ -113,7 +117,11 @@ def _different(job: Job, planned: Part, recorded: Part | None, bill: Bill, diffe
         # A person has said whose bill it is, whatever it holds.
         job.record(recorded := replace(planned, stage=Stage.SAVED, target_id=bill.id))
     if recorded is None:
-        return Reason("taken", phrase(t"The target already has a different {planned.number}: {text}. {AGREE}"))
+        return Reason(
+            "taken",
+            phrase(t"The target already has a different {planned.number}: {text}. {AGREE}"),
+            about=planned.number,
+        )
     if not _removable(recorded, bill):
         return Reason("changed", phrase(t"{planned.number} differs: {text}. {AGREE}"))
     if recorded.payload == planned.payload:

@@ -22,8 +22,9 @@ def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: floa
     unsure = [finding.part for finding in findings if isinstance(finding, Unsure)]
     conflicts = [finding for finding in findings if isinstance(finding, Reason)]
     stuck = [move for move in moves if move.key in job.setbacks]
-    # If one part conflicts, no other is sent.
-    moves = [move for move in moves if move.key not in job.setbacks and (move.action is Action.REMOVE or not conflicts)]
+    # If one part conflicts, no other is sent until a person has accepted that.
+    blocked = conflicts and not document.accepts(conflicts + job.plan.faults)
+    moves = [move for move in moves if move.key not in job.setbacks and (move.action is Action.REMOVE or not blocked)]
     exhausted = document.attempts >= retry.max_attempts
     refused = [
         part for part in unsure if (part.number, Action.CREATE, "") in job.setbacks and part.stage is Stage.UNKNOWN
@@ -37,7 +38,7 @@ def next_moves(job: Job, findings: Sequence[Finding], retry: Retry, settle: floa
         return [move for move in moves if move.action is Action.REMOVE] or moves
     elif unsure and len(refused) < len(unsure):
         _await_settle(job, min(part.unsure_since or 0 for part in unsure), retry, settle)
-    elif conflicts:
+    elif blocked or (conflicts and not (stuck or refused or moves)):
         conflict(document, conflicts + job.plan.faults, retry)
     elif stuck or refused:
         move = stuck[0] if stuck else Move(job, Action.CREATE, refused[0])

@@ -115,7 +115,8 @@ class Batch:
             if move.action is Action.CREATE and move.job.document.repairs.may_be_keyed and move.job.document.day:
                 suspects.setdefault(move.job, []).append(move.part)
         for job, parts in suspects.items():
-            if reason := await self._posting.strangers.like(job.document, parts):
+            job.document.lookalike = reason = await self._posting.strangers.like(job.document, parts)
+            if reason:
                 outcome.conflict(job.document, [reason], self._retry)
                 self._work.close(job)
         return self._work.still_open(moves)

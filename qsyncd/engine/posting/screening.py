@@ -77,6 +77,7 @@ def _rivals(job: Job, claims: dict[str, Claim]) -> list[Reason]:
         Reason(
             "claimed",
             phrase(t"The number {number} belongs to {claim.number} of {claim.strategy}. Skip, renumber or relink one."),
+            about=number,
         )
         for number in job.numbers
         if (claim := claims.get(number.lower())) and claim.document_id != job.document.id

@@ -3,6 +3,7 @@ ALTER TABLE strategies ADD COLUMN empty_polls INTEGER NOT NULL DEFAULT 0; -- in 
 -- The date that the document bears at the source.
 ALTER TABLE documents ADD COLUMN day TEXT NOT NULL DEFAULT '';
 ALTER TABLE documents ADD COLUMN repairs TEXT;
+ALTER TABLE documents ADD COLUMN lookalike TEXT;
 -- The digest of the record that the ledger's payloads were made from, once it is whole in the target.
 ALTER TABLE documents ADD COLUMN posted_from BLOB;
 -- The version with which a person last had its bills forgotten.
