@@ -1,6 +1,7 @@
 """Polls that find nothing, and a daemon with nothing to do, with a million documents in the state."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 
@@ -12,6 +13,7 @@ from tests.support.site import Site
 
 PLACE = 5
 POLL_EVERY, MOST_OF_A_CORE = 300, 0.005
+OVERLAP = 4
 # A scan of the smallest index of a million documents reads ten times this.
 MOST_BYTES = 2**20
 TELLING = ("status", "wms_co_id", "order_type")
@@ -37,13 +39,18 @@ async def run(bench: Bench) -> AsyncIterator[Figure]:
 
 async def _with_old_documents(bench: Bench) -> AsyncIterator[Figure]:
     site = await bench.large_site()
+    # The newest documents are seconds old. A poll finds nothing only once they are outside its overlap.
+    site.connections["jushuitan"]["overlap"] = OVERLAP
+    site.save()
     async with daemon(site) as process:
-        # The first opens the connection and fills the caches.
-        for _ in range(2):
+        # As by default, polls follow each other well within the overlap. The last of them is measured.
+        steady = time.monotonic() + 2 * OVERLAP
+        while time.monotonic() < steady:
             polls = {name: await _poll(site, process, name) for name in site.strategies}
         before, seconds = process.cpu_seconds, bench.scaled(15)
         await asyncio.sleep(seconds)
         asleep = (process.cpu_seconds - before) / seconds
+    del site.connections["jushuitan"]["overlap"]
     polling = sum(poll.cpu_seconds for poll in polls.values()) / POLL_EVERY
     most_read = max(poll.bytes_read for poll in polls.values())
     yield Figure(
