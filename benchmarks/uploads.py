@@ -36,7 +36,7 @@ async def _upload(bench: Bench, *, in_use: bool) -> Figure:
     account = "with a document voided this week" if in_use else "with no draft or voided document"
     return Figure(
         f"{uploads:,} uploads to a Jushuitan that allows {QUOTA} calls a second, {account}",
-        f"{share:.0%} of the quota spent on uploads, {len(calls) - uploads} other calls, {throttled} throttled",
+        f"{share:.1%} of the quota spent on uploads, {len(calls) - uploads} other calls, {throttled} throttled",
         f"at least {LEAST_SHARE:.0%}, none throttled",
         share >= LEAST_SHARE and not throttled,
     )

@@ -185,7 +185,11 @@ class Gate:
         # While one document alone may be the cause, the others are not kept waiting ever longer.
         one_suspect = fault.maybe_done and len(self.suspects) < 2
         streak = self.failures if one_suspect else max(self.failures, int(self.write_failures))
-        self.paused_until = max(self.paused_until, now + self.retry.delay(streak, LONGEST_PAUSE))
+        # A vendor that limits calls for a known time is taken at its word once, before the back-off begins.
+        if fault.condition is Condition.THROTTLED and fault.wait:
+            streak -= 1
+        if streak:
+            self.paused_until = max(self.paused_until, now + self.retry.delay(streak, LONGEST_PAUSE))
         log.warning(
             "connection paused",
             connection=self.name,

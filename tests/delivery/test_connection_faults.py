@@ -1,6 +1,8 @@
 """Faults of a whole connection, for which no document pays."""
 
 import asyncio
+from itertools import pairwise
+from statistics import median
 
 import pytest
 
@@ -90,6 +92,9 @@ async def test_the_pace_eases_when_the_quota_is_lower_than_configured_and_recove
     calls = site.jushuitan.calls
     assert 0 < sum(call.throttled for call in calls) < len(calls) / 10
     assert calls[-1].time - calls[-41].time < 12
+    # A limit for each second costs about a second, not the back-off of a connection that is down.
+    pauses = [after.time - call.time for call, after in pairwise(calls) if call.throttled]
+    assert median(pauses) < 3
 
 
 @virtual

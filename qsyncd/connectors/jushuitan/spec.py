@@ -19,7 +19,7 @@ class Settings(HttpSettings):
     requests_per_second: PositiveFloat | None = 4
     requests_per_minute: PositiveInt | None = 90
     concurrency: Annotated[int, Field(ge=1, le=64)] = 2
-    batch_size: Annotated[int, Field(ge=1, le=5000)] = 100
+    batch_size: Annotated[int, Field(ge=1, le=5000)] = 50
     timeout: PositiveFloat = 30
     settle: Annotated[float, Field(ge=0)] = 120
 
