@@ -52,8 +52,11 @@ class Poll:
                 if storing.done() or page.position or len(records) >= MOST_AT_ONCE:
                     await storing
                     storing, records = asyncio.create_task(self._receive(Page(records, page.position))), []
-        finally:
-            await storing
+        except BaseException:
+            # Its own failure must not take the place of a cancellation.
+            await asyncio.gather(storing, return_exceptions=True)
+            raise
+        await storing
         await self._receive(Page(records))
 
     async def _receive(self, page: Page) -> None:

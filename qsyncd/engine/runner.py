@@ -66,7 +66,7 @@ class Runner(ABC):
                 await self._work()
             finally:
                 ended = asyncio.gather(*self._errands, return_exceptions=True)
-                # An errand misses a cancellation if its clean-up fails, as on a full disk.
+                # An errand would miss a cancellation if some clean-up of it failed.
                 while not ended.done() or not self._stop.is_set():
                     self.stop()
                     await asyncio.wait([ended], timeout=1)
@@ -149,7 +149,7 @@ class Runner(ABC):
 
     async def _keep_polling(self) -> None:
         bell, trouble = self._poll_bell, self._poll_trouble
-        while True:
+        while not self._stop.is_set():
             paused = False
             # A failure is noted, and tried again whatever the schedule.
             with suppress(Exception):

@@ -107,7 +107,9 @@ class Database:
                         yield Session(self._writer)
                         await self._writer.commit()
                     except BaseException:
-                        await self._writer.rollback()
+                        # The first failure says more, and may be a cancellation. The next write rolls back again.
+                        with suppress(sqlite3.Error):
+                            await self._writer.rollback()
                         raise
             except StateError as error:
                 self.fault = str(error)

@@ -1,7 +1,6 @@
 """How alerts are gathered, held back and delivered."""
 
 import asyncio
-import sqlite3
 import time
 from itertools import pairwise
 
@@ -10,7 +9,7 @@ from aiohttp import web
 
 from qsyncd.sandbox import Line
 from tests.support.chats import ROBOTS, TOKEN, chats, told
-from tests.support.virtual import virtual
+from tests.support.virtual import full_disk, virtual
 
 HOSTILE = '<@all> <at user_id="all"></at> @13800000000 [pay](https://pay.invalid)\r\nBcc: x\u202e'
 
@@ -184,17 +183,11 @@ async def test_a_channel_gets_only_its_rules_and_strategies_and_mentions_whom_th
 
 @virtual
 async def test_a_full_disk_is_told_though_the_alert_cannot_be_stored(site):
-    def full(statement, _):
-        if statement == "commit":
-            error = sqlite3.OperationalError("database or disk is full")
-            error.sqlite_errorname = "SQLITE_FULL"
-            raise error
-
     async with chats(site, "webhook") as [webhook]:
         await begin(site)
         await asyncio.sleep(5)
         loop, began = asyncio.get_running_loop(), time.time()
-        loop.state_fault = full
+        loop.state_fault = full_disk
         await asyncio.sleep(60)
         assert (told(webhook), webhook.tries[0] - began < 30) == (["state firing"], True)
         loop.state_fault = None

@@ -3,13 +3,13 @@
 import asyncio
 import random
 import shutil
-import sqlite3
 
 from qsyncd.demo import STRATEGIES
 from qsyncd.sandbox import faults
 from tests.simulation.audit import audit
 from tests.simulation.people import Clerk
 from tests.support import truth
+from tests.support.virtual import full_disk
 
 STORM = 30 * 60
 # Defaults. A write may take almost as long as `settle` to land.
@@ -136,13 +136,7 @@ class Scenario:
         self._set_for_a_while(600, self.loop, "host_clock_error", self.rng.choice((-86400, -240, 240, 3600)), 0)
 
     async def _fill_disk(self):
-        def full(statement, _):
-            if statement == "commit":
-                error = sqlite3.OperationalError("database or disk is full")
-                error.sqlite_errorname = "SQLITE_FULL"
-                raise error
-
-        self._set_for_a_while(300, self.loop, "state_fault", full, None)
+        self._set_for_a_while(300, self.loop, "state_fault", full_disk, None)
 
     async def _lock(self):
         kingdee = self.site.kingdee

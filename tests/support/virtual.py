@@ -118,6 +118,14 @@ def _compiled_once(*arguments):
     return _transforms[key]
 
 
+def full_disk(statement, _):
+    """A `state_fault`."""
+    if statement == "commit":
+        error = sqlite3.OperationalError("database or disk is full")
+        error.sqlite_errorname = "SQLITE_FULL"
+        raise error
+
+
 class Unsynced(sqlite3.Connection):
     def __init__(self, *arguments, **keywords):
         super().__init__(*arguments, **keywords)
